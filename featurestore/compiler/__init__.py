@@ -1,0 +1,1 @@
+"""Take definitions from text to judged, runnable queries."""

@@ -1,0 +1,218 @@
+"""Compile definitions on demand, each once for each spine that it is given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from featurestore.compiler import shapes
+from featurestore.compiler.references import check_references, default_spine
+from featurestore.compiler.typed_queries import TypedQuery, Typer
+from featurestore.definitions.catalog import AS_OF, SUPERSEDED_AT, Schema, Table
+from featurestore.definitions.definition import RAW, REFS, SPINE, STORE, Definition
+from featurestore.definitions.headers import DatasetHeader, FeatureHeader, LabelHeader, SourceHeader
+from featurestore.definitions.loading import Definitions
+from featurestore.definitions.parsing import deep_stack
+from featurestore.diagnostics.findings import Finding, Flaw, Rejected
+from featurestore.diagnostics.rules import Rule
+from featurestore.diagnostics.waivers import apply_waivers
+from featurestore.engine.compiled import Compiled, CompiledDataset, CompiledFeature, CompiledSource
+from featurestore.errors import Error, did_you_mean
+from featurestore.inputs.reading import Inputs, InputTable
+from featurestore.prover.law import Claim, prove
+from featurestore.prover.sources import check_source
+from featurestore.prover.warnings import warnings
+from featurestore.storage.database import Database
+
+Kind = TypeVar("Kind", bound=Compiled)
+
+
+@dataclass(eq=False)
+class Outcome:
+    """What came of compiling a definition. It may be both runnable and rejected."""
+
+    definition: Definition
+    compiled: Compiled | None = None
+    unwaived: list[Finding] = field(default_factory=list)
+    needs: list[Outcome] = field(default_factory=list)
+
+    def add(self, flaws: Iterable[Flaw]) -> None:
+        self.unwaived += map(self.definition.finding, flaws)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return with_waivers(self.definition, [self])
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+
+def with_waivers(definition: Definition, outcomes: list[Outcome]) -> list[Finding]:
+    """The findings of all the outcomes of one definition, once for each rule and place."""
+    distinct: dict[tuple[int, int, str], Finding] = {}
+    for finding in (finding for outcome in outcomes for finding in outcome.unwaived):
+        distinct.setdefault((finding.line, finding.column, finding.rule), finding)
+    complete = all(outcome.compiled for outcome in outcomes)
+    findings, flaws = apply_waivers(list(distinct.values()), definition.template, complete)
+    return sorted([*findings, *map(definition.finding, flaws)], key=lambda finding: (finding.line, finding.column))
+
+
+class Compiler:
+    def __init__(self, definitions: Definitions, inputs: Inputs, database: Database) -> None:
+        self.definitions = definitions
+        self.outcomes: dict[str, dict[Schema | None, Outcome]] = {}
+        self._inputs, self._typer = inputs, Typer(database)
+
+    def named(self, name: str, *kinds: str) -> Definition:
+        """The definition that a user asks for."""
+        if name not in self.definitions:
+            choices = [other for other in self.definitions if not kinds or self.definitions[other].kind in kinds]
+            raise Error(f"There is no {' or '.join(kinds) or 'definition'} `{name}`. {did_you_mean(name, choices)}")
+        definition = self.definitions[name]
+        if definition.flaw:
+            raise Rejected([definition.finding(definition.flaw)])
+        if kinds and definition.kind not in kinds:
+            raise Error(f"`{name}` is a {definition.kind}, and this needs a {' or a '.join(kinds)}.")
+        return definition
+
+    def accepted(self, outcome: Outcome, kind: type[Kind]) -> Kind:
+        """The compiled definition, unless it or anything that it needs is rejected."""
+        everything = {outcome: None}
+        for reached in (pending := [outcome]):
+            pending += [needed for needed in reached.needs if needed not in everything]
+            everything |= dict.fromkeys(reached.needs)
+        errors = list(dict.fromkeys(error for reached in reversed(everything) for error in reached.errors))
+        if errors or not isinstance(outcome.compiled, kind):
+            causes = [error for error in errors if error.rule is not Rule.REJECTED_DEPENDENCY]
+            raise Rejected(causes + [stray.finding(stray.flaw) for stray in self.definitions.strays if stray.flaw])
+        return outcome.compiled
+
+    def compile(self, name: str, columns: Schema | None = None) -> Outcome:
+        """A feature or a label is compiled for rows with these columns or, without them, for likely ones."""
+        definition = self.definitions[name]
+        header, spine = definition.header, None
+        if isinstance(header, FeatureHeader | LabelHeader) and not definition.flaw:
+            spine = shapes.spine_of(header, columns or default_spine(definition, self.definitions, self._schema_of))
+        if spine not in self.outcomes.setdefault(name, {}):
+            outcome = Outcome(definition)
+            try:
+                with deep_stack():
+                    self._compile(outcome, spine)
+            except Flaw as flaw:
+                outcome.add([flaw])
+            if outcome.compiled:
+                outcome.compiled.waivers = [finding for finding in outcome.findings if finding.waived_because]
+            self.outcomes[name][spine] = outcome
+        return self.outcomes[name][spine]
+
+    def _schema_of(self, source: str) -> CompiledSource | None:
+        compiled = self.compile(source).compiled
+        return compiled if isinstance(compiled, CompiledSource) else None
+
+    def _compile(self, outcome: Outcome, spine: Schema | None) -> None:
+        definition, header = outcome.definition, outcome.definition.header
+        if definition.flaw:
+            raise definition.flaw
+        check_references(definition, self.definitions)
+        if isinstance(header, SourceHeader):
+            self._source(outcome, header)
+        elif isinstance(header, DatasetHeader):
+            self._dataset(outcome, header)
+        elif header and spine:
+            self._feature(outcome, header, spine)
+
+    def _source(self, outcome: Outcome, header: SourceHeader) -> None:
+        definition = outcome.definition
+        inputs = {name: self._open(definition, name, header.inclusive) for name in definition.raw_inputs}
+        typed = self._typer.type(definition.sql, {f"{RAW}.{name}": table.schema for name, table in inputs.items()}, [])
+        table = shapes.source_table(definition, header, typed.outputs)
+        if typed.not_bound:
+            outcome.add([typed.not_bound])
+        else:
+            flaws, offsets = check_source(table, typed.query, {name: raw.schema.names for name, raw in inputs.items()})
+            table = replace(table, offsets=offsets)
+            outcome.add(flaws)
+        outcome.compiled = CompiledSource(
+            definition=definition, query=typed.query, outputs=typed.outputs, table=table, inputs=inputs
+        )
+
+    def _open(self, definition: Definition, name: str, inclusive: bool) -> InputTable:
+        raw = definition.raw_inputs[name]
+        try:
+            return self._inputs.open(raw, inclusive)
+        except Error as error:
+            cause, _, cure = str(error).partition(". ")
+            raise shapes.invalid(definition, raw.location, f"{cause}.", cure) from None
+
+    def _feature(self, outcome: Outcome, header: FeatureHeader | LabelHeader, spine: Schema) -> None:
+        definition = outcome.definition
+        refs, tables, typed = self._typed(outcome, spine)
+        timeline = None
+        if isinstance(header, FeatureHeader) and header.is_timeline:
+            timeline, values = shapes.timeline_of(definition, header, typed, tables)
+        else:
+            values = shapes.feature_values(definition, typed, spine)
+        outcome.compiled = CompiledFeature(
+            definition=definition,
+            query=typed.query,
+            outputs=typed.outputs,
+            refs=refs,
+            spine=spine,
+            values=values,
+            timeline=timeline,
+        )
+        dropped = timeline and SUPERSEDED_AT not in (*values.names, *timeline.ranking, *timeline.entity)
+        unpublished = (SUPERSEDED_AT,) if dropped else ()
+        self._prove(outcome, typed, Claim(header, typed.query, typed.outputs, tables, spine.types, unpublished))
+
+    def _dataset(self, outcome: Outcome, header: DatasetHeader) -> None:
+        definition = outcome.definition
+        refs, tables, typed = self._typed(outcome, None)
+        shapes.check_dataset(definition, header, typed.outputs)
+        dataset = CompiledDataset(definition=definition, query=typed.query, outputs=typed.outputs, refs=refs)
+        outcome.compiled = dataset
+        self._prove(outcome, typed, Claim(header, typed.query, typed.outputs, tables, typed.outputs.only([AS_OF]).types))
+        for name in (*header.features, *header.labels):
+            listed = self.definitions[name].header
+            if isinstance(listed, FeatureHeader | LabelHeader):
+                shapes.check_needs(definition, typed.outputs, name, listed)
+            outcome.needs.append(needed := self.compile(name, typed.outputs))
+            if isinstance(needed.compiled, CompiledFeature):
+                (dataset.features if name in header.features else dataset.labels).append(needed.compiled)
+        if shapes.SPLIT in typed.outputs.types:
+            raise shapes.invalid(definition, "dataset", "The store adds the column `split`.", "Rename the dataset's own.")
+        own = (*typed.outputs.names, shapes.SPLIT)
+        if clash := shapes.name_clash(own, "the dataset", (*dataset.features, *dataset.labels)):
+            raise shapes.invalid(definition, *clash, "Rename one of the two.")
+
+    def _typed(
+        self, outcome: Outcome, spine: Schema | None
+    ) -> tuple[dict[str, CompiledSource | CompiledFeature], dict[str, Table], TypedQuery]:
+        definition, refs = outcome.definition, {}
+        for name in definition.refs:
+            outcome.needs.append(needed := self.compile(name, spine))
+            rejected = Flaw(
+                Rule.REJECTED_DEPENDENCY,
+                f"`{name}` is rejected, so what reads it cannot be proved.",
+                f"Fix {needed.definition.path} first.",
+                definition.position_of(name) if needed.errors else None,
+            )
+            if not isinstance(needed.compiled, CompiledSource | CompiledFeature):
+                raise rejected
+            outcome.add([rejected] if needed.errors else [])
+            refs[name] = needed.compiled
+        schemas = {f"{REFS}.{name}": ref.table.schema for name, ref in refs.items()}
+        schemas |= {f"{STORE}.{SPINE}": spine} if spine and definition.uses_spine else {}
+        sources = [ref.table for ref in refs.values() if isinstance(ref, CompiledSource)]
+        typed = self._typer.type(definition.sql, schemas, sources)
+        return refs, {name: ref.table for name, ref in refs.items()}, typed
+
+    def _prove(self, outcome: Outcome, typed: TypedQuery, claim: Claim) -> None:
+        assert outcome.compiled
+        if typed.not_bound:
+            outcome.add([typed.not_bound])
+            return
+        flaws, outcome.compiled.obligations = prove(claim)
+        outcome.add([*flaws, *warnings(claim.header, claim.query, claim.tables)])

@@ -1,0 +1,1 @@
+"""What lint says: findings, their rules, waivers and output formats."""

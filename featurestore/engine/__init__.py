@@ -1,0 +1,1 @@
+"""Run compiled definitions on the data."""

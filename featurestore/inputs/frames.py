@@ -1,0 +1,44 @@
+"""Data frames as Arrow tables, and times at the one precision that the product works in."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from featurestore.definitions.catalog import TIMESTAMP, TIMESTAMPTZ, fold
+from featurestore.errors import Error
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def as_arrow(frame: Any, label: str) -> pa.Table:
+    """From pandas, Polars, Arrow or a dict of columns."""
+    import pyarrow as pa
+
+    try:
+        if type(frame).__module__.startswith("pandas"):
+            table = pa.Table.from_pandas(frame, preserve_index=False)
+        else:
+            table = pa.table(frame)
+    except (pa.ArrowException, TypeError, ValueError) as error:
+        cure = "Give a pandas, Polars or Arrow table whose columns each hold one type."
+        raise Error(f"{label} cannot be read as a table: {error}. {cure}") from None
+    names = [fold(name) for name in table.column_names]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise Error(f"{label} has two columns named `{repeated[0]}`, letter case aside. Rename one.")
+    if not names:
+        raise Error(f"{label} has no columns.")
+    # A category's type would otherwise depend on the values that happen to be there.
+    plain = [field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field for field in table.schema]
+    return table.cast(pa.schema(plain)).replace_schema_metadata(None)
+
+
+def in_microseconds(value: str, type: str, round_up: bool = False) -> str:
+    """SQL for a time of another precision. DuckDB's own cast rounds to the nearest, which can cross a cutoff."""
+    if type in ("TIMESTAMP_S", "TIMESTAMP_MS"):
+        return f"{value}::{TIMESTAMP}"
+    if type not in ("TIMESTAMP_NS", "TIMESTAMPTZ_NS"):
+        return value
+    nanos = f"(epoch_ns({value}) + {999 * round_up})"
+    micros = f"make_timestamp({nanos} // 1000 - ({nanos} % 1000 < 0)::bigint)"
+    return f"{micros}::{TIMESTAMPTZ}" if "TZ" in type else micros

@@ -1,0 +1,169 @@
+"""The operators and functions whose effect on a time is understood. For other operands they are opaque."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+
+from featurestore.definitions.catalog import DATE, INTEGER_TYPES, TIME_TYPES, TIMESTAMP
+from featurestore.definitions.durations import DAY, SECOND, UNITS, Duration
+from featurestore.prover.comparisons import INTERVAL, has_span
+from featurestore.prover.instants import Measure, add, instant, measure_of, shift, span, truncate
+from featurestore.prover.terms import Nulls, Op, Term, apply
+from featurestore.prover.values import constant, constant_value, function, map_cases
+from featurestore.prover.worlds import Both, computed, each, opaque
+
+_EPOCH = instant(dt.datetime(1970, 1, 1))
+_A_DAY, _A_MONTH = Duration(days=1), Duration(months=1)
+Rule = Callable[..., Term | None]
+
+
+def understood(name: str, arguments: list[Both]) -> Both | None:
+    """The value of a call, if it is one that can move or measure a time."""
+    rule, count = _RULES.get(name, (None, 0))
+    if rule is None or len(arguments) != count:
+        return None
+    type = _result_type(name, arguments)
+    timely = any(value.type in TIME_TYPES or value.type == INTERVAL or has_span(value) for value in arguments)
+    if not timely and any(value.real.op is Op.CHOICE or not value.agreed for value in arguments):
+        return opaque(name, *arguments, nulls=Nulls.WITH_ARGUMENTS_OR_ALONE, type=type)
+
+    def of_leaves(*terms: Term) -> Term:
+        return rule(*terms) or apply(function(name, Nulls.WITH_ARGUMENTS_OR_ALONE), *terms, type=type)
+
+    # The solver itself knows that equal times stay equal, so only other results have to record it.
+    result = each(lambda *terms: map_cases(of_leaves, *terms), *arguments)
+    return result if result.type in TIME_TYPES else computed(lambda *terms: map_cases(of_leaves, *terms), *arguments)
+
+
+def _result_type(name: str, arguments: list[Both]) -> str | None:
+    types = [value.type for value in arguments]
+    if name not in ("+", "-", "*", "date_add"):
+        return None
+    if set(types) <= INTEGER_TYPES:
+        return "HUGEINT"
+    if DATE in types and set(types) & INTEGER_TYPES:
+        return DATE
+    return TIMESTAMP if set(types) & TIME_TYPES and (name != "-" or INTERVAL in types) else None
+
+
+def _literal(value: int | Duration) -> Term:
+    return constant(value, INTERVAL if isinstance(value, Duration) else "INTEGER")
+
+
+def _plus(a: Term, b: Term, sign: int = 1) -> Term | None:
+    first, second = constant_value(a), constant_value(b)
+    if isinstance(first, int | Duration) and isinstance(second, int | Duration) and type(first) is type(second):
+        return _literal(first + second * sign)  # type: ignore[operator]
+    if a.type in TIME_TYPES and isinstance(second, Duration):
+        return add(a, second * sign)
+    if a.type == DATE and isinstance(second, int):
+        return shift(a, sign * second * DAY, DATE)
+    if (measure := _exact_measure(a)) and isinstance(second, int) and measure.unit.denominator == 1:
+        return span(a.args[0], shift(a.args[1], sign * second * int(measure.unit)), measure, a.type or "")
+    return _plus(b, a) if sign > 0 and first is not None and second is None else None
+
+
+def _minus(a: Term, b: Term) -> Term | None:
+    if {a.type, b.type} == {DATE}:
+        return span(b, a, Measure(Fraction(DAY)), "BIGINT")
+    if {a.type, b.type} <= TIME_TYPES:
+        return span(b, a, Measure(Fraction(1)), INTERVAL)
+    if (measure := _exact_measure(a)) and measure == measure_of(b) and a.args[0] is b.args[0]:
+        return span(b.args[1], a.args[1], measure, a.type or "")
+    return _plus(a, b, sign=-1)
+
+
+def _times(a: Term, b: Term) -> Term | None:
+    first, second = constant_value(a), constant_value(b)
+    if isinstance(first, int | Duration) and isinstance(second, int):
+        return _literal(first * second)
+    return _literal(second * first) if isinstance(first, int) and isinstance(second, Duration) else None
+
+
+def _divided(a: Term, b: Term) -> Term | None:
+    measure, divisor = _exact_measure(a), constant_value(b)
+    if measure and a.type != INTERVAL and isinstance(divisor, int | Fraction) and divisor > 0:
+        return span(a.args[0], a.args[1], replace(measure, unit=measure.unit * divisor), "DOUBLE")
+    return None
+
+
+def _exact_measure(term: Term) -> Measure | None:
+    measure = measure_of(term)
+    return measure if measure and not measure.in_months and not measure.truncated else None
+
+
+def _unit(part: Term) -> Duration | None:
+    name = constant_value(part)
+    return UNITS.get(name.lower()) if isinstance(name, str) else None
+
+
+def _date_trunc(part: Term, time: Term) -> Term | None:
+    unit = _unit(part)
+    return truncate(time, unit) if unit and time.type in TIME_TYPES else None
+
+
+def _time_bucket(width: Term, time: Term) -> Term | None:
+    length = constant_value(width)
+    if not isinstance(length, Duration) or time.type not in TIME_TYPES or (length.months and length.fixed_micros):
+        return None
+    if length.months + length.fixed_micros <= 0 or (time.type == DATE and length.micros):
+        return None
+    return shift(truncate(time, length), 0, time.type)
+
+
+def _date_diff(part: Term, start: Term, end: Term) -> Term | None:
+    unit = _unit(part)
+    if not unit or not {start.type, end.type} <= TIME_TYPES:
+        return None
+    if unit.days == 7:  # Unlike the other parts, it counts whole weeks between the days and not Mondays passed.
+        measure, unit = Measure(Fraction(7 * DAY), truncated=True), _A_DAY
+    else:
+        measure = Measure(Fraction(unit.months or unit.fixed_micros), in_months=bool(unit.months))
+    return span(truncate(start, unit), truncate(end, unit), measure, "BIGINT")
+
+
+def _date_sub(part: Term, start: Term, end: Term) -> Term | None:
+    unit = _unit(part)
+    if not unit or unit.months or not {start.type, end.type} <= TIME_TYPES:
+        return None
+    return span(start, end, Measure(Fraction(unit.fixed_micros), truncated=True), "BIGINT")
+
+
+def _epoch(value: Term) -> Term | None:
+    if value.type == INTERVAL and measure_of(value):
+        return span(value.args[0], value.args[1], Measure(Fraction(SECOND)), "DOUBLE")
+    return span(_EPOCH, value, Measure(Fraction(SECOND)), "DOUBLE") if value.type in TIME_TYPES else None
+
+
+def _last_day(time: Term) -> Term | None:
+    return shift(add(truncate(time, _A_MONTH), _A_MONTH), -DAY, DATE) if time.type in TIME_TYPES else None
+
+
+def as_time(value: Both, type: str) -> Both:
+    """A cast from one type of time to another."""
+
+    def cast(time: Term) -> Term:
+        return shift(truncate(time, _A_DAY) if type == DATE else time, 0, type)
+
+    return each(lambda term: map_cases(cast, term), value)
+
+
+_RULES: dict[str, tuple[Rule, int]] = {
+    "+": (_plus, 2),
+    "-": (_minus, 2),
+    "*": (_times, 2),
+    "/": (_divided, 2),
+    "date_add": (_plus, 2),
+    "date_trunc": (_date_trunc, 2),
+    "datetrunc": (_date_trunc, 2),
+    "time_bucket": (_time_bucket, 2),
+    "date_diff": (_date_diff, 3),
+    "datediff": (_date_diff, 3),
+    "date_sub": (_date_sub, 3),
+    "datesub": (_date_sub, 3),
+    "epoch": (_epoch, 1),
+    "last_day": (_last_day, 1),
+}

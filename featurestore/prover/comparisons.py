@@ -1,0 +1,144 @@
+"""Comparisons, and the typing that CASE and its kin give their branches."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+from featurestore.definitions.catalog import (
+    BOOLEAN,
+    DATE,
+    INTEGER_TYPES,
+    TIME_TYPES,
+    TIMESTAMP,
+    VARCHAR,
+    is_number,
+)
+from featurestore.definitions.durations import DAY, Duration
+from featurestore.prover.instants import instant, measure_of, shift, span_exceeds
+from featurestore.prover.proof import CutoffBefore, Proof, if_obliged
+from featurestore.prover.terms import FALSE, NULL, TRUE, Nulls, Term, all_of, at_most, flag, negate
+from featurestore.prover.values import (
+    constant_value,
+    equal,
+    function,
+    holds,
+    is_false,
+    is_true,
+    leaves,
+    map_cases,
+    truth,
+)
+from featurestore.prover.worlds import Both, each, opaque, shared
+
+INTERVAL = "INTERVAL"
+_SENTINELS_FROM = dt.datetime(2050, 1, 1)
+
+
+def negated(value: Both) -> Both:
+    return each(lambda term: truth(is_false(term), is_true(term)), value)
+
+
+def less(proof: Proof, a: Both, b: Both) -> Both:
+    a, b = _with_literal_times(proof, [a, b])
+    if {a.type, b.type} <= TIME_TYPES or has_span(a) or has_span(b):
+        return _compare(_less, a, b)
+    return opaque("<", a, b, nulls=Nulls.WITH_ARGUMENTS_OR_ALONE, type=BOOLEAN)
+
+
+def equals(proof: Proof, a: Both, b: Both) -> Both:
+    a, b = _with_literal_times(proof, [a, b])
+    if has_span(a) or has_span(b):
+        return _compare(_neither_less, a, b)
+    if compared_exactly(a.type, b.type):
+        return _compare(equal, a, b)
+    return opaque("=", a, b, nulls=Nulls.WITH_ARGUMENTS_OR_ALONE, type=BOOLEAN)
+
+
+def compared_exactly(a: str | None, b: str | None) -> bool:
+    """Whether `=` holds only between one value and itself. Across types it may not: '01' = 1 = '1'."""
+    plain = a in (VARCHAR, BOOLEAN, "UUID") or is_number(a or "")
+    return (a == b and plain) or {a, b} <= TIME_TYPES or {a, b} <= INTEGER_TYPES
+
+
+def has_span(value: Both) -> bool:
+    return any(map(measure_of, leaves(value.real)))
+
+
+def _compare(rule: Callable[[Term, Term], Term], a: Both, b: Both) -> Both:
+    return each(lambda x, y: truth(holds(rule, x, y), holds(lambda p, q: negate(rule(p, q)), x, y)), a, b)
+
+
+def _neither_less(a: Term, b: Term) -> Term:
+    return all_of(negate(_less(a, b)), negate(_less(b, a)))
+
+
+def _less(a: Term, b: Term) -> Term:
+    if {a.type, b.type} <= TIME_TYPES:
+        return at_most(a, b, -1)
+    first, second = _number(a), _number(b)
+    if first is not None and second is not None:
+        return TRUE if first < second else FALSE
+    if first is not None and measure_of(b):
+        return span_exceeds(b, first, or_equal=False)
+    if second is not None and measure_of(a):
+        return negate(span_exceeds(a, second, or_equal=True))
+    measure = measure_of(a)
+    if measure and measure == measure_of(b) and a.args[0] is b.args[0] and not measure.truncated:
+        return at_most(a.args[1], b.args[1], -1)
+    return flag(function("<"), a, b)
+
+
+def _number(term: Term) -> Fraction | None:
+    """A literal as a count of a span's units. An interval's are microseconds."""
+    value = constant_value(term)
+    if isinstance(value, Duration):
+        return None if value.months else Fraction(value.fixed_micros)
+    return Fraction(value) if isinstance(value, int | Fraction) else None
+
+
+def literal_time(proof: Proof, text: str, type: str) -> Term | None:
+    """The time that a plain literal names. One far in the future is taken to mean "never"."""
+    try:
+        time = dt.datetime.max if text.lower() == "infinity" else dt.datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    if time.tzinfo or not (text[4:5] == text[7:8] == "-" or time == dt.datetime.max):
+        return None
+    term = instant(dt.datetime.combine(time, dt.time()) if type == DATE else time, type)
+    if time >= _SENTINELS_FROM:
+        proof.assume(if_obliged(CutoffBefore(f"{time:%Y-%m-%d}"), at_most(proof.cutoff, term, -365 * DAY)))
+    return term
+
+
+def _with_literal_times(proof: Proof, values: Sequence[Both]) -> list[Both]:
+    """Beside a time, a bare string is a time of that type."""
+    types = {value.type for value in values} & TIME_TYPES
+    type = DATE if types == {DATE} else TIMESTAMP
+
+    def typed(value: Both) -> Both:
+        text = constant_value(value.real)
+        term = literal_time(proof, text, type) if isinstance(text, str) and value.agreed else None
+        return shared(term) if term else value
+
+    return [typed(value) for value in values] if types else list(values)
+
+
+def of_one_type(proof: Proof, values: Sequence[Both]) -> list[Both]:
+    """The values as DuckDB casts them when they are the branches of one expression."""
+    values = _with_literal_times(proof, values)
+    present = [value for value in values if value.real is not NULL]
+    types = {value.type for value in present}
+    if types <= TIME_TYPES and len(types) > 1:
+        return [each(lambda term: map_cases(lambda leaf: shift(leaf, 0), term), value) for value in values]
+    if len(present) < 2 or types <= INTEGER_TYPES or (len(types) == 1 and None not in types):
+        return values
+    # A cast that is not known must not let two branches pass for one. A number keeps its worth, whatever its type.
+    cast = object()
+    return [
+        value
+        if value.real is NULL or (value.agreed and isinstance(constant_value(value.real), int) and not types & TIME_TYPES)
+        else opaque(cast, value, nulls=Nulls.WITH_ARGUMENTS)
+        for value in values
+    ]

@@ -1,0 +1,103 @@
+"""A DuckDB that runs in UTC, loads nothing, and can reach only the project's folders."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from featurestore.definitions.catalog import Schema
+from featurestore.definitions.sql import literal, quote
+from featurestore.errors import DataError, Error
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Database:
+    """Every method may be called from any thread. Keyword arguments are Arrow tables, which the SQL reads by name."""
+
+    def __init__(self, folders: Sequence[Path], spill_to: Path, memory: int | None = None) -> None:
+        config = dict.fromkeys(
+            ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements"), "false"
+        )
+        limit = {"memory_limit": f"{memory}B"} if memory else {}
+        self._connection = duckdb.connect(config={**config, **limit, "temp_directory": str(spill_to)})
+        self._connection.execute(f"""
+            set global TimeZone = 'UTC';
+            set global Calendar = 'gregorian';
+            set global arrow_large_buffer_size = true;
+            set allowed_directories = [{", ".join(map(literal, folders))}];
+            set enable_external_access = false;
+            set lock_configuration = true;
+        """)
+        self.frames: dict[str, pa.Table] = {}
+        """Arrow tables that every query can read."""
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def _cursor(self, sql: str, frames: dict[str, pa.Table]) -> Iterator[duckdb.DuckDBPyConnection]:
+        with self._connection.cursor() as cursor:
+            for name, frame in (self.frames | frames).items():
+                if name in sql:
+                    cursor.register(name, frame)
+            yield cursor
+
+    def execute(self, sql: str, **frames: pa.Table) -> list[tuple[Any, ...]]:
+        with self._cursor(sql, frames) as cursor:
+            return cursor.execute(sql).fetchall()
+
+    def table(self, sql: str, **frames: pa.Table) -> pa.Table:
+        with self._cursor(sql, frames) as cursor:
+            return cursor.sql(sql).to_arrow_table()
+
+    def batches(self, sql: str, rows: int, **frames: pa.Table) -> Iterator[pa.RecordBatch]:
+        with self._cursor(sql, frames) as cursor:
+            yield from cursor.sql(sql).to_arrow_reader(rows)
+
+    def describe(self, sql: str, **frames: pa.Table) -> Schema:
+        """The columns of one SELECT, which is bound and not run."""
+        with self._cursor(sql, frames) as cursor:
+            statements = cursor.extract_statements(sql)
+            if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+                raise duckdb.ParserException("Parser Error: expected exactly one SELECT")
+            relation = cursor.sql(sql)
+            return Schema(tuple(zip(relation.columns, map(str, relation.types), strict=True)))
+
+    def examples(self, sql: str, **frames: pa.Table) -> str:
+        """A query's first rows, for a message. Empty if there are none."""
+        found = self.table(f"select columns(*)::varchar from ({sql}) limit 3", **frames).to_pylist()
+        return "".join("\n  " + ", ".join(f"{name} = {value or 'NULL'}" for name, value in row.items()) for row in found)
+
+
+def typed(frame: str, schema: Schema) -> str:
+    """An Arrow table as a relation, with the types that Arrow cannot tell apart put back."""
+    return f"(select {', '.join(f'{quote(n)}::{type} as {quote(n)}' for n, type in schema.types.items())} from {frame})"
+
+
+def plain_message(error: Exception) -> str:
+    """DuckDB's message, without its kind and its excerpt of SQL that the user did not write."""
+    text = re.split(r"\n\s*(?:LINE \d+|Candidate functions|Possible)", str(error))[0]
+    return " ".join(re.sub(r"^[\w ]+ Error: ", "", text).split()).rstrip(".") + "."
+
+
+@contextmanager
+def blamed_on(path: str) -> Iterator[None]:
+    """Name the file whose query fails on the data."""
+    try:
+        yield
+    except duckdb.InterruptException:
+        raise KeyboardInterrupt from None
+    except duckdb.OutOfMemoryException:
+        raise Error(f"{path}: the query ran out of memory. Raise --memory-limit, or see `featurestore plan`.") from None
+    except duckdb.IOException as error:
+        raise Error(f"{path}: {plain_message(error)}") from None
+    except duckdb.Error as error:
+        cure = "Correct the data or the query. `try_cast` gives NULL for a value that cannot be cast."
+        raise DataError(f"{path}: the query fails on the data: {plain_message(error)} {cure}") from None
