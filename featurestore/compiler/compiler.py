@@ -77,6 +77,15 @@ class Compiler:
             raise Error(f"`{name}` is a {definition.kind}, and this needs a {' or a '.join(kinds)}.")
         return definition
 
+    def datasets(self) -> list[str]:
+        """Those to build when none is named. A file that has no header to go by might be one."""
+        broken = [file.finding(file.flaw) for file in self.definitions.values() if file.flaw and not file.header]
+        if broken:
+            raise Rejected(broken)
+        if not (datasets := self.definitions.of_kind("dataset")):
+            raise Error("The project has no dataset. Add a file under sql/ that starts with `{{ dataset(...) }}`.")
+        return datasets
+
     def accepted(self, outcome: Outcome, kind: type[Kind]) -> Kind:
         """The compiled definition, unless it or anything that it needs is rejected."""
         everything = {outcome: None}
@@ -173,7 +182,9 @@ class Compiler:
         shapes.check_dataset(definition, header, typed.outputs)
         dataset = CompiledDataset(definition=definition, query=typed.query, outputs=typed.outputs, refs=refs)
         outcome.compiled = dataset
-        self._prove(outcome, typed, Claim(header, typed.query, typed.outputs, tables, typed.outputs.only([AS_OF]).types))
+        self._prove(
+            outcome, typed, Claim(header, typed.query, typed.outputs, tables, typed.outputs.only([AS_OF]).types)
+        )
         for name in (*header.features, *header.labels):
             listed = self.definitions[name].header
             if isinstance(listed, FeatureHeader | LabelHeader):
@@ -182,7 +193,9 @@ class Compiler:
             if isinstance(needed.compiled, CompiledFeature):
                 (dataset.features if name in header.features else dataset.labels).append(needed.compiled)
         if shapes.SPLIT in typed.outputs.types:
-            raise shapes.invalid(definition, "dataset", "The store adds the column `split`.", "Rename the dataset's own.")
+            raise shapes.invalid(
+                definition, "dataset", "The store adds the column `split`.", "Rename the dataset's own."
+            )
         own = (*typed.outputs.names, shapes.SPLIT)
         if clash := shapes.name_clash(own, "the dataset", (*dataset.features, *dataset.labels)):
             raise shapes.invalid(definition, *clash, "Rename one of the two.")

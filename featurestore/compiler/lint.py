@@ -32,5 +32,7 @@ def lint(compiler: Compiler, names: Sequence[str]) -> LintReport:
         obligations = tuple(dict.fromkeys(str(duty) for variant in compiled for duty in variant.obligations))
         judgements.append(Judgement(name, definition.kind, definition.path, verdict_of(found), obligations))
         findings += found
-        assumptions += [text for source in compiled if isinstance(source, CompiledSource) for text in source.assumptions]
+        assumptions += [
+            text for source in compiled if isinstance(source, CompiledSource) for text in source.assumptions
+        ]
     return LintReport(judgements, findings, assumptions)

@@ -45,7 +45,9 @@ def check_references(definition: Definition, definitions: Definitions) -> None:
                 _require_kind(definition, name, definitions, (kind,), f"`{kind}s` cannot list")
 
 
-def _require_kind(definition: Definition, name: str, definitions: Definitions, kinds: tuple[str, ...], who: str) -> None:
+def _require_kind(
+    definition: Definition, name: str, definitions: Definitions, kinds: tuple[str, ...], who: str
+) -> None:
     if name not in definitions:
         choices = [other for other in definitions if definitions[other].kind in (*kinds, None)]
         raise invalid(definition, name, f"There is no definition `{name}`.", did_you_mean(name, choices))
@@ -81,7 +83,9 @@ def default_spine(
     tables = [source.table for source in map(compile_source, names) if source]
     clocks = {table.schema.types[clock] for table in tables for clock in table.clocks}
     as_of = DATE if clocks == {DATE} else TIMESTAMP
-    types = {name: stand_in_type(name, (table.schema for table in tables)) for name in needed_columns(definition.header)}
+    types = {
+        name: stand_in_type(name, (table.schema for table in tables)) for name in needed_columns(definition.header)
+    }
     matures_at = getattr(definition.header, "matures_at", None)
     types |= {matures_at: as_of} if matures_at and types[matures_at] not in TIME_TYPES else {}
     return Schema(tuple((types | {AS_OF: as_of}).items()))

@@ -47,13 +47,17 @@ def source_table(definition: Definition, header: SourceHeader, outputs: Schema) 
         _require_time(definition, clock, types[clock])
     if header.inclusive and types[clocks[0]] == DATE:
         message = f"`{clocks[0]}` is a DATE, which is known from the next midnight, so the source cannot be inclusive."
-        raise invalid(definition, "inclusive", message, "If rows are known as their day starts, cast it to a timestamp.")
+        raise invalid(
+            definition, "inclusive", message, "If rows are known as their day starts, cast it to a timestamp."
+        )
     declared = {*header.declared_facts, *header.outcome_columns}
     readable = [name for name in types if name in declared or header.static or header.vouches_for_all]
     columns, outcomes = [(outputs.spellings[name], types[name]) for name in readable], dict(header.outcomes)
     if header.revised:
         if SUPERSEDED_AT in readable:
-            raise invalid(definition, "revised", f"A revised source gains `{SUPERSEDED_AT}`.", "Rename your own column.")
+            raise invalid(
+                definition, "revised", f"A revised source gains `{SUPERSEDED_AT}`.", "Rename your own column."
+            )
         columns.append((SUPERSEDED_AT, types[clocks[0]]))
         outcomes[SUPERSEDED_AT] = ()
     return SourceTable(
@@ -82,7 +86,11 @@ def spine_of(header: FeatureHeader | LabelHeader, columns: Schema) -> Schema:
 def needed_columns(header: FeatureHeader | LabelHeader) -> list[str]:
     if isinstance(header, FeatureHeader):
         return list(header.spine)
-    return [name for name in (*header.spine, header.matures_at) if name and (name != MATURES_AT or name == header.matures_at)]
+    return [
+        name
+        for name in (*header.spine, header.matures_at)
+        if name and (name != MATURES_AT or name == header.matures_at)
+    ]
 
 
 def feature_values(definition: Definition, typed: TypedQuery, spine: Schema) -> Schema:
@@ -90,7 +98,9 @@ def feature_values(definition: Definition, typed: TypedQuery, spine: Schema) -> 
     for name in spine.names:
         if name not in outputs.types and name != MATURES_AT:
             message = f"The query does not return `{name}`, so its rows cannot be matched to the spine."
-            raise Flaw(Rule.INVALID_DEFINITION, message, f"Select the spine's `{name}`.", offset_of(typed.query.selects[0]))
+            raise Flaw(
+                Rule.INVALID_DEFINITION, message, f"Select the spine's `{name}`.", offset_of(typed.query.selects[0])
+            )
     if isinstance(header, LabelHeader) and header.event:
         _require(definition, outputs, (ENDED_AT, ENDED_AS), "A time-to-event label needs")
         _require_time(definition, ENDED_AT, outputs.types[ENDED_AT])

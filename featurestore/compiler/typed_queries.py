@@ -45,7 +45,9 @@ class Typer:
         names = [fold(name) for name, _ in outputs.columns]
         if len(set(names)) < len(names):
             repeated = next(name for name in names if names.count(name) > 1)
-            at = next((offset_of(output) for output in parsed.selects[::-1] if fold(output.output_name) == repeated), None)
+            at = next(
+                (offset_of(output) for output in parsed.selects[::-1] if fold(output.output_name) == repeated), None
+            )
             raise Flaw(Rule.INVALID_DEFINITION, f"Two columns are named `{repeated}`.", "Rename or remove one.", at)
         try:
             bound = bind_names(parsed, columns, names)
@@ -110,7 +112,9 @@ def _misspelling(parsed: exp.Query, columns: Mapping[str, list[str]], sources: l
             message = f"`{source.name}.{name}` cannot be read, since its source does not say when it is known."
             help = f"In `{source.name}`, list it in `facts` if it is known with the row, or else under its clock in `outcomes`."
             return Flaw(Rule.UNDECLARED_COLUMN, message, help, at)
-        return Flaw(Rule.INVALID_DEFINITION, f"There is no column or table `{name}`.", did_you_mean(name, unknown.choices), at)
+        return Flaw(
+            Rule.INVALID_DEFINITION, f"There is no column or table `{name}`.", did_you_mean(name, unknown.choices), at
+        )
     except (Flaw, LookupError):
         pass  # The binder relies on DuckDB having accepted the query.
     return None

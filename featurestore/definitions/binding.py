@@ -180,12 +180,15 @@ class _Binder:
             keys = [
                 exp.Literal.number(number)
                 for number, output in enumerate(select.expressions, 1)
-                if not group_aggregates(output) and any(c.table in scope.bound_aliases for c in output.find_all(exp.Column))
+                if not group_aggregates(output)
+                and any(c.table in scope.bound_aliases for c in output.find_all(exp.Column))
             ]
             select.set("group", exp.Group(expressions=keys) if keys else None)
             return
         _allow(group, "expressions")
-        keys = [part for key in group.expressions for part in (key.expressions if isinstance(key, exp.Tuple) else [key])]
+        keys = [
+            part for key in group.expressions for part in (key.expressions if isinstance(key, exp.Tuple) else [key])
+        ]
         select.set("group", exp.Group(expressions=keys) if keys else None)
         for key in keys:
             if scope.find(fold(key.name)) or not _number(key, names):

@@ -25,7 +25,9 @@ def calendar_sql(start: Any, end: Any, every: Any = "1 day") -> str:
     # Each instant is counted from the start, so that month ends do not drift.
     instant = f"timestamp '{first}' + {step.sql} * n"
     type = "date" if first.time() == dt.time() and not step.micros else "timestamp"
-    return f"(select ({instant})::{type} as as_of from range({steps}) as steps(n) where {instant} <= timestamp '{last}')"
+    return (
+        f"(select ({instant})::{type} as as_of from range({steps}) as steps(n) where {instant} <= timestamp '{last}')"
+    )
 
 
 def _instant(value: Any) -> dt.datetime:

@@ -36,7 +36,9 @@ class Duration:
         return f"INTERVAL '{self}'"
 
     def __str__(self) -> str:
-        unit = next(name for name in ("hour", "minute", "second", "microsecond") if not self.micros % UNITS[name].micros)
+        unit = next(
+            name for name in ("hour", "minute", "second", "microsecond") if not self.micros % UNITS[name].micros
+        )
         parts = {"month": self.months, "day": self.days, unit: self.micros // UNITS[unit].micros}
         return " ".join(f"{n} {name}{'s' * (n != 1)}" for name, n in parts.items() if n) or "0 days"
 

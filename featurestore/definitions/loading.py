@@ -11,7 +11,6 @@ from featurestore.definitions.definition import Definition
 from featurestore.definitions.rendering import LONGEST_SQL, Renderer
 from featurestore.diagnostics.findings import Flaw, Position
 from featurestore.diagnostics.rules import Rule
-from featurestore.errors import Error
 
 
 class Definitions(Mapping[str, Definition]):
@@ -85,8 +84,6 @@ class Definitions(Mapping[str, Definition]):
 
 def _sql_files(root: Path) -> list[Path]:
     folder = root / "sql"
-    if not folder.is_dir():
-        raise Error(f"{root} is not a project: it has no sql/ folder. Give --project-dir, or run `featurestore init`.")
     files = (path for path in folder.rglob("*") if path.suffix.lower() == ".sql" and not path.is_dir())
     # Editors and notebooks keep their copies in hidden files and folders.
     return sorted(path for path in files if not any(part.startswith(".") for part in path.relative_to(folder).parts))

@@ -42,7 +42,9 @@ class MarkOrigins(Extension):
                 start = max(source.find(text, cursor), cursor)
                 cursor = start + len(text)
                 if not token.type.endswith("_end"):
-                    yield Token(token.lineno, TOKEN_DATA, f"\ue000{'v' if token.type == TOKEN_DATA else 'e'}{start}\ue001")
+                    yield Token(
+                        token.lineno, TOKEN_DATA, f"\ue000{'v' if token.type == TOKEN_DATA else 'e'}{start}\ue001"
+                    )
             yield token
 
 

@@ -136,7 +136,12 @@ class Renderer:
     def _explain(self, file: Definition, error: Exception) -> Flaw:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".sql")]
         line = next((frame.lineno for frame in reversed(frames) if frame.filename == file.path), None) or 1
-        rule, word, message, help = Rule.INVALID_DEFINITION, "", f"The template fails: {error}.", "Correct the template."
+        rule, word, message, help = (
+            Rule.INVALID_DEFINITION,
+            "",
+            f"The template fails: {error}.",
+            "Correct the template.",
+        )
         if isinstance(error, BadArgument):
             word, message, help = error.word, error.message, error.help
         elif isinstance(error, SecurityError):

@@ -67,7 +67,9 @@ class Scope:
             raise not_understood(star, "This `*`", "Name the columns.")
         listed = [(table, *pair) for pair in self.tables[table].items()] if table else self.visible
         excluded = {(fold(c.text("table")), fold(c.name)) for c in star.args.get("except_") or ()}
-        renamed = {(fold(a.this.text("table")), fold(a.this.name)): fold(a.alias) for a in star.args.get("rename") or ()}
+        renamed = {
+            (fold(a.this.text("table")), fold(a.this.name)): fold(a.alias) for a in star.args.get("rename") or ()
+        }
         return [
             (renamed.get((owner, name)) or renamed.get(("", name), name), value.copy())
             for owner, name, value in listed

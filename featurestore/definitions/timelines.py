@@ -40,7 +40,9 @@ class Timeline:
         conditions += [f"{event} {'<=' if self.inclusive else '<'} {as_of}"] * (self.event_time != self.known_at)
         conditions += [f"{event} >= {as_of} - {self.ttl.sql}"] if self.ttl else []
         if self.superseded_type:
-            conditions.append(f"(t.{SUPERSEDED} is null or not ({self._known(f't.{SUPERSEDED}', self.superseded_type)}))")
+            conditions.append(
+                f"(t.{SUPERSEDED} is null or not ({self._known(f't.{SUPERSEDED}', self.superseded_type)}))"
+            )
         return conditions
 
     def latest_rows(self, rows: str, spine: str, columns: Collection[str]) -> str:
@@ -93,7 +95,8 @@ class _Threader:
         stamps = [
             stamp
             for item in from_items(node)
-            if (wanted := {read.name for read in reads if read.table == item.alias}) and (stamp := self._of(item, wanted))
+            if (wanted := {read.name for read in reads if read.table == item.alias})
+            and (stamp := self._of(item, wanted))
         ]
         if stamps:
             _add(node, stamps[0] if len(stamps) == 1 else exp.Anonymous(this="least", expressions=stamps))

@@ -79,6 +79,10 @@ class Compiled:
         return list(found)
 
     @property
+    def all_inputs(self) -> list[InputTable]:
+        return [table for c in self.lineage() if isinstance(c, CompiledSource) for table in c.inputs.values()]
+
+    @property
     def sources(self) -> list[CompiledSource]:
         """Those that it reads directly."""
         return [ref for ref in self.refs.values() if isinstance(ref, CompiledSource)]

@@ -145,6 +145,8 @@ def _as_declared(database: Database, label: str, table: str, name: str, type: st
     value = f"try_cast({times[0].read(text) if times else text} as {type})"
     # DuckDB would round 1.6 to an integer.
     rounded = f" or try_cast({text} as double) <> {value}" if "INT" in type and type != "INTERVAL" else ""
-    if bad := database.examples(f"select {quote(name)} from {table} where ({text} is not null and {value} is null){rounded}"):
+    if bad := database.examples(
+        f"select {quote(name)} from {table} where ({text} is not null and {value} is null){rounded}"
+    ):
         raise Error(f"{label}: `{name}` is declared {type}, but not all its values are. Correct them, or `types`.{bad}")
     return value

@@ -29,7 +29,10 @@ def as_arrow(frame: Any, label: str) -> pa.Table:
     if not names:
         raise Error(f"{label} has no columns.")
     # A category's type would otherwise depend on the values that happen to be there.
-    plain = [field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field for field in table.schema]
+    plain = [
+        field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field
+        for field in table.schema
+    ]
     return table.cast(pa.schema(plain)).replace_schema_metadata(None)
 
 

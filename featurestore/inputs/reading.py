@@ -44,7 +44,9 @@ class InputTable:
 
 
 class Inputs:
-    def __init__(self, state: StateFolder, folders: Sequence[Path], frames: Mapping[str, Any], database: Database) -> None:
+    def __init__(
+        self, state: StateFolder, folders: Sequence[Path], frames: Mapping[str, Any], database: Database
+    ) -> None:
         self._state, self._folders, self._frames, self._database = state, folders, frames, database
         self._root = state.project
         self._opened: dict[str, InputTable] = {}
@@ -78,7 +80,9 @@ class Inputs:
                 raise Error(f"{label} lies outside the project. {help}")
         formats = {_format(path) for path in paths}
         if not (formats <= {*_TEXT} or formats <= {*_PARQUET}):
-            raise Error(f"{label} is not CSV or Parquet throughout. Names end in .csv, .tsv or .parquet, then perhaps .gz.")
+            raise Error(
+                f"{label} is not CSV or Parquet throughout. Names end in .csv, .tsv or .parquet, then perhaps .gz."
+            )
         stamps = {path: _stamp(path) for path in paths}
         files = [path.resolve() for path in paths]
         # Folder names can hold the values of partition columns.
@@ -122,7 +126,9 @@ class Inputs:
         outputs = [f"{value} as {quote(name)}" for value, (name, _) in zip(columns, table.schema.columns, strict=True)]
         if options.row_number:
             if fold(options.row_number) in table.schema.types:
-                raise Error(f"{table.label} already has a column `{options.row_number}`. Give `row_number` another name.")
+                raise Error(
+                    f"{table.label} already has a column `{options.row_number}`. Give `row_number` another name."
+                )
             outputs.append(f"row_number() over () as {quote(options.row_number)}")
         if declared or options.row_number or columns != [quote(name) for name, _ in table.schema.columns]:
             table.relation = f"(select {', '.join(outputs)} from {table.relation})"
@@ -145,7 +151,9 @@ class Inputs:
         matches = glob.glob(pattern, root_dir=self._root, recursive=True)  # noqa: PTH207 (it takes absolute patterns)
         files = [exact] if exact.is_file() else sorted(p for match in matches if (p := self._root / match).is_file())
         if not files:
-            nearby = [path.name for path in exact.parent.glob("*.*")] if exact.resolve().is_relative_to(self._root) else []
+            nearby = (
+                [path.name for path in exact.parent.glob("*.*")] if exact.resolve().is_relative_to(self._root) else []
+            )
             hint = f" {did_you_mean(exact.name, nearby)}" if nearby and not exact.is_dir() else ""
             raise Error(f"No file matches `{pattern}`, which is taken from the project's folder.{hint}")
         return files

@@ -52,7 +52,9 @@ def declared_types(label: str, options: ReadOptions, columns: list[str]) -> dict
         try:
             types[fold(name)] = str(duckdb.sqltype(written))
         except duckdb.Error:
-            raise Error(f"`{written}` is not a type. Give one such as varchar, bigint, double, date or timestamp.") from None
+            raise Error(
+                f"`{written}` is not a type. Give one such as varchar, bigint, double, date or timestamp."
+            ) from None
     return types
 
 
@@ -70,7 +72,10 @@ def _as_utf8(label: str, path: Path, options: ReadOptions, beside: Path, place: 
     """A copy in UTF-8 with one kind of line ending."""
     copy = beside.with_name(f"{beside.name}.{place}.csv")
     try:
-        with io.TextIOWrapper(_open(path), options.encoding or "utf-8-sig") as source, copy.open("w", encoding="utf-8") as sink:
+        with (
+            io.TextIOWrapper(_open(path), options.encoding or "utf-8-sig") as source,
+            copy.open("w", encoding="utf-8") as sink,
+        ):
             shutil.copyfileobj(source, sink, 2**20)
         yield copy
     except UnicodeError:

@@ -138,7 +138,8 @@ def of_one_type(proof: Proof, values: Sequence[Both]) -> list[Both]:
     cast = object()
     return [
         value
-        if value.real is NULL or (value.agreed and isinstance(constant_value(value.real), int) and not types & TIME_TYPES)
+        if value.real is NULL
+        or (value.agreed and isinstance(constant_value(value.real), int) and not types & TIME_TYPES)
         else opaque(cast, value, nulls=Nulls.WITH_ARGUMENTS)
         for value in values
     ]

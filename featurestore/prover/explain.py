@@ -65,7 +65,9 @@ class Explainer:
             message += f"`{self._cutoff}` has a time of day."
         else:
             rule = Rule.INCLUSIVE_CUTOFF
-            message = f"A stamp of {stamp} that equals `{self._cutoff}` is treated as known. Known means strictly before."
+            message = (
+                f"A stamp of {stamp} that equals `{self._cutoff}` is treated as known. Known means strictly before."
+            )
             if source.schema.types[culprit.clock] != DATE:
                 help += " If rows are known at their stamp, as a snapshot's are, give the source `inclusive=True`."
         remedy = Remedy("tighten", offset_of(test), self._bound(culprit, source)) if test else None
@@ -90,27 +92,35 @@ class Explainer:
     def _outcome(self, leak: Leak, culprit: Culprit, source: SourceTable) -> Flaw:
         reads = [read for read in leak.goal.reads if read.culprit is culprit]
         reads = reads or [read for read in self._reads_in_conditions if read.culprit is culprit]
-        read = min(reads, key=lambda read: read.column == culprit.clock, default=Read(culprit, culprit.node, culprit.clock))
+        read = min(
+            reads, key=lambda read: read.column == culprit.clock, default=Read(culprit, culprit.node, culprit.clock)
+        )
         at, clock = offset_of(read.node), culprit.clock
         known = "only once it has passed" if read.column == clock else f"only from `{clock}`"
         fact = f"`{source.name}.{read.column}` is known {known}"
         if self._published_at:
-            help = f"Publish the row when that is known, with `known_at=\"{clock}\"`, or leave the outcome out."
-            return Flaw(Rule.PUBLISHED_EARLY, f"{fact}, but the timeline uses it from `{self._published_at}`.", help, at)
+            help = f'Publish the row when that is known, with `known_at="{clock}"`, or leave the outcome out.'
+            return Flaw(
+                Rule.PUBLISHED_EARLY, f"{fact}, but the timeline uses it from `{self._published_at}`.", help, at
+            )
         bound = self._bound(culprit, source)
         help = f"Add `{bound}` to the join or to a FILTER."
         if read.column == clock:
             help += f" For what is still open, write `{self._still_open(culprit, source)}`."
         if isinstance(self._header, DatasetHeader) and leak.goal.column is None:
             message = f"Which rows exist depends on what happens later: {fact}."
-            return Flaw(Rule.SURVIVORSHIP, message, f"Remove the condition, or test only what had passed: `{bound}`.", at)
+            return Flaw(
+                Rule.SURVIVORSHIP, message, f"Remove the condition, or test only what had passed: `{bound}`.", at
+            )
         rule = Rule.PAST_MATURITY if self._is_label else Rule.OUTCOME_READ_EARLY
         return Flaw(rule, f"{fact}, and here it is read when that may still lie after `{self._cutoff}`.", help, at)
 
     def _row(self, leak: Leak, culprit: Culprit, source: SourceTable) -> Flaw:
         at, known = offset_of(culprit.node), f"`{source.known_at}`"
         if self._published_at:
-            message = f"A row of `{source.name}` is known from {known}, but the timeline uses it from `{self._published_at}`."
+            message = (
+                f"A row of `{source.name}` is known from {known}, but the timeline uses it from `{self._published_at}`."
+            )
             return Flaw(Rule.PUBLISHED_EARLY, message, f"Give as `known_at` a time that is not before {known}.", at)
         bound, join = self._bound(culprit, source), culprit.node.parent
         if self._cutoff_beside(culprit.node):

@@ -33,7 +33,9 @@ class Frame:
     def over(self, rows: Relation) -> Frame:
         """The frame for expressions on these rows, inside this one."""
         fields, given = {**self.fields, **rows.fields}, all_of(self.given, rows.exists.past)
-        return replace(self, fields=fields, given=given, tied=self.tied or rows.tied, rows=rows, groups=None, computed={})
+        return replace(
+            self, fields=fields, given=given, tied=self.tied or rows.tied, rows=rows, groups=None, computed={}
+        )
 
     def shows(self, claim: Term) -> bool:
         return self.proof.shows(self.given, claim, may_oblige=self.tied)

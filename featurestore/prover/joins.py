@@ -13,7 +13,18 @@ from featurestore.prover.comparisons import compared_exactly
 from featurestore.prover.frames import Frame, Peers
 from featurestore.prover.relations import Field, Padding, Relation
 from featurestore.prover.scalars import condition, evaluate
-from featurestore.prover.terms import FALSE, NULL, Renaming, all_of, any_of, either, equivalent, free_flag, negate, watermark
+from featurestore.prover.terms import (
+    FALSE,
+    NULL,
+    Renaming,
+    all_of,
+    any_of,
+    either,
+    equivalent,
+    free_flag,
+    negate,
+    watermark,
+)
 from featurestore.prover.values import choice, same
 from featurestore.prover.windows import SortKey, among_the_first
 from featurestore.prover.worlds import ALWAYS, Both, each, shared
@@ -97,7 +108,9 @@ def _outer_join(both: Relation, left: Relation, right: Relation, on: Both, keeps
 
     pair = each(all_of, left.exists, right.exists, on)
     left_alone = alone(left, right) if keeps_left else shared(FALSE)
-    exists = each(either, has_left, each(either, has_right, pair, left_alone), each(all_of, has_right, alone(right, left)))
+    exists = each(
+        either, has_left, each(either, has_right, pair, left_alone), each(all_of, has_right, alone(right, left))
+    )
     fields = _padded(left.fields, has_left) | (_padded(right.fields, has_right) if keeps_left else right.fields)
     return replace(both, fields=fields, core=exists, paddings=())
 

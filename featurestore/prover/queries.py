@@ -100,7 +100,9 @@ class Interpreter:
             fields["", str(place)] = Field(opaque(object(), row, *cells, type=types.pop() if len(types) == 1 else None))
         return Relation(first, fields)
 
-    def _unnest(self, rows: Relation, node: exp.Expr, arguments: Sequence[exp.Expr], frame: Frame) -> tuple[Relation, Both]:
+    def _unnest(
+        self, rows: Relation, node: exp.Expr, arguments: Sequence[exp.Expr], frame: Frame
+    ) -> tuple[Relation, Both]:
         """A row for each element of a list or a series, and that element."""
         name, values = object(), [shared(variable()), *(evaluate(argument, frame) for argument in arguments)]
         of_times = isinstance(node, exp.Anonymous) and values[1].type in TIME_TYPES

@@ -49,7 +49,11 @@ def condition(node: exp.Expr, frame: Frame) -> Both:
 
 def reads_wall_clock(node: exp.Expr) -> bool:
     name = function_name(node)
-    return isinstance(node, WALL_CLOCK_NODES) or name in WALL_CLOCK_FUNCTIONS or (name, len(node.expressions)) == ("age", 1)
+    return (
+        isinstance(node, WALL_CLOCK_NODES)
+        or name in WALL_CLOCK_FUNCTIONS
+        or (name, len(node.expressions)) == ("age", 1)
+    )
 
 
 def wall_clock(node: exp.Expr) -> Flaw:

@@ -91,7 +91,9 @@ class _ClockRules:
         self._owners = {
             raw: clocks
             for raw, clocks in self._owners.items()
-            if raw not in copied_facts or any(raw in outcomes[clock].copies for clock in self._clocks) or self._is_renamed(raw)
+            if raw not in copied_facts
+            or any(raw in outcomes[clock].copies for clock in self._clocks)
+            or self._is_renamed(raw)
         }
         fact_shapes, settled = {origin.shape for origin in self._facts.values()}, {*self._owners, *copied_facts}
         for name in sorted(outcomes, key=lambda name: name not in self._clocks):
@@ -119,7 +121,9 @@ class _ClockRules:
             if unknown := sorted(raw for raw in test.influences if self._clocks_of(raw)) or sorted(
                 () if in_join else test.raws - vouched
             ):
-                message = f"The filter reads `{unknown[0].column}`, which is not a fact, so which rows exist may depend "
+                message = (
+                    f"The filter reads `{unknown[0].column}`, which is not a fact, so which rows exist may depend "
+                )
                 help = "Declare the column a fact if it is known with the row. Otherwise filter in a feature."
                 yield Flaw(Rule.SOURCE_FILTER, message + "on what happened later.", help, offset_of(test.node))
         for step in self._lineage.joins:
@@ -128,7 +132,9 @@ class _ClockRules:
     def _mixed(self, name: str, clock: str | None, raw: Raw, origin: Origin) -> Flaw:
         other = min(self._clocks_of(raw))
         known = f"known at `{clock}`" if clock else "a fact"
-        message = f"`{name}` is declared {known}, but it is computed from `{raw.column}`, which is known only at `{other}`."
+        message = (
+            f"`{name}` is declared {known}, but it is computed from `{raw.column}`, which is known only at `{other}`."
+        )
         help = f"List it under `{other}` in `outcomes`, or compute it in a feature."
         return Flaw(Rule.SOURCE_MIXES_CLOCKS, message, help, offset_of(origin.node))
 
@@ -139,12 +145,16 @@ class _ClockRules:
         if not self._source.key:
             message = "A join can repeat rows, and the source has no `key` to check that by."
             yield Flaw(Rule.SOURCE_JOIN, message, 'Add `key="..."` to the header.', at)
-        required = {"LEFT": [step.left], "RIGHT": [step.right], "FULL": [step.left, step.right]}.get(join.side, [step.right])
+        required = {"LEFT": [step.left], "RIGHT": [step.right], "FULL": [step.left, step.right]}.get(
+            join.side, [step.right]
+        )
         supplies_clock = all(scans & self._clock_scans for scans in required) or (
             join.side == "LEFT" and not step.left & self._scan_owners.keys()
         )
         if not supplies_clock or (not join.side and step.left <= self._scan_owners.keys()):
-            message = f"The join with `{as_written(join.this.args['alias'])}` keeps only rows that find a match, and the "
+            message = (
+                f"The join with `{as_written(join.this.args['alias'])}` keeps only rows that find a match, and the "
+            )
             message += "match may come after the row was known."
             help = f"Start from the table that has `{self._source.known_at}`, and LEFT JOIN the other."
             yield Flaw(Rule.SOURCE_JOIN, message, help, at)

@@ -36,7 +36,9 @@ def subquery(node: exp.Expr, frame: Frame, interpret: Interpret) -> Both:
 
 def _bag(node: exp.Expr, rows: Relation) -> Bag:
     correlated = rows.own(rows.exists) != variables_of(rows.exists)
-    return Bag(rows.exists, rows.first_variable, Site(node, "of a spine row" if correlated or rows.tied else "statistic"))
+    return Bag(
+        rows.exists, rows.first_variable, Site(node, "of a spine row" if correlated or rows.tied else "statistic")
+    )
 
 
 def _values(rows: Relation, frame: Frame) -> list[Both]:

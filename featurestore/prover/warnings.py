@@ -13,7 +13,17 @@ from featurestore.definitions.sql import as_written, conjuncts, group_aggregates
 from featurestore.diagnostics.findings import Flaw
 from featurestore.diagnostics.rules import Rule
 
-_NEED_AN_ORDER = {"any_value", "arbitrary", "array_agg", "first", "group_concat", "last", "list", "listagg", "string_agg"}
+_NEED_AN_ORDER = {
+    "any_value",
+    "arbitrary",
+    "array_agg",
+    "first",
+    "group_concat",
+    "last",
+    "list",
+    "listagg",
+    "string_agg",
+}
 _CHOOSE_BY = {"arg_max", "arg_max_null", "arg_min", "arg_min_null", "argmax", "argmin", "max_by", "min_by"}
 _BY_POSITION = {"first_value", "lag", "last_value", "lead", "nth_value", "ntile", "row_number", "first", "last"}
 
@@ -42,15 +52,21 @@ def _counts_of_padding(select: exp.Select) -> Iterator[Flaw]:
 
 
 def _row_order(select: exp.Select, sources: list[SourceTable]) -> Iterator[Flaw]:
-    fixed = [part for test in select.find_all(exp.EQ) for part in (test.left, test.right) if isinstance(part, exp.Column)]
+    fixed = [
+        part for test in select.find_all(exp.EQ) for part in (test.left, test.right) if isinstance(part, exp.Column)
+    ]
     fixed += [select_item(select, key) for key in select.args["group"].expressions] if select.args.get("group") else []
     for node, ordering, values in _ordered_choices(select):
         # Rows that tie are harmless if a key tells them apart, or if they cannot differ in what is taken from them.
         names = {column.name for key in (*ordering, *fixed) for column in key.find_all(exp.Column)}
         taken = {column.name for value in values for column in value.find_all(exp.Column)}
-        if not (taken and taken <= names) and not any(source.row_key and {*source.row_key} <= names for source in sources):
+        if not (taken and taken <= names) and not any(
+            source.row_key and {*source.row_key} <= names for source in sources
+        ):
             message = f"`{as_written(node)}` depends on the order of rows that tie, which can change from run to run."
-            yield Flaw(Rule.ROW_ORDER, message, "Order by a key as well, as in `(issued_at, invoice_id)`.", offset_of(node))
+            yield Flaw(
+                Rule.ROW_ORDER, message, "Order by a key as well, as in `(issued_at, invoice_id)`.", offset_of(node)
+            )
 
 
 def _ordered_choices(select: exp.Select) -> Iterator[tuple[exp.Expr, list[exp.Expr], list[exp.Expr]]]:
@@ -75,7 +91,9 @@ def _no_lower_bound(header: LabelHeader, query: exp.Query, sources: list[SourceT
     orderings = query.find_all(exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
     if header.event or any(column.name == AS_OF for test in orderings for column in test.find_all(exp.Column)):
         return
-    histories = {source.name for source in sources if source.known_at and not set(source.key or [""]) <= {*header.entity}}
+    histories = {
+        source.name for source in sources if source.known_at and not set(source.key or [""]) <= {*header.entity}
+    }
     for table in query.find_all(exp.Table):
         as_of_join = isinstance(table.parent, exp.Join) and table.parent.method == "ASOF"
         if table.db and table.name in histories and not as_of_join and not _by_key(table, sources):
@@ -85,7 +103,13 @@ def _no_lower_bound(header: LabelHeader, query: exp.Query, sources: list[SourceT
 
 def _by_key(table: exp.Table, sources: list[SourceTable]) -> bool:
     on = table.parent.args.get("on") if table.parent else None
-    equated = {c.name for part in conjuncts(on) if isinstance(part, exp.EQ) for c in part.find_all(exp.Column) if c.table == table.alias}
+    equated = {
+        c.name
+        for part in conjuncts(on)
+        if isinstance(part, exp.EQ)
+        for c in part.find_all(exp.Column)
+        if c.table == table.alias
+    }
     return any(source.name == table.name and source.key and {*source.key} <= equated for source in sources)
 
 

@@ -95,7 +95,9 @@ def _windowed(
 
 def _within(key: SortKey, reach: Reach, mine: Term, theirs: Term) -> Term:
     first, second = (theirs, mine) if reach.side == "before" else (mine, theirs)
-    in_order = holds(lambda a, b: at_most(b, a, reach.micros) if key.descending else at_most(a, b, reach.micros), first, second)
+    in_order = holds(
+        lambda a, b: at_most(b, a, reach.micros) if key.descending else at_most(a, b, reach.micros), first, second
+    )
     return any_of(in_order, is_null(first if key.nulls_first else second))
 
 

@@ -73,7 +73,9 @@ class Database:
     def examples(self, sql: str, **frames: pa.Table) -> str:
         """A query's first rows, for a message. Empty if there are none."""
         found = self.table(f"select columns(*)::varchar from ({sql}) limit 3", **frames).to_pylist()
-        return "".join("\n  " + ", ".join(f"{name} = {value or 'NULL'}" for name, value in row.items()) for row in found)
+        return "".join(
+            "\n  " + ", ".join(f"{name} = {value or 'NULL'}" for name, value in row.items()) for row in found
+        )
 
 
 def typed(frame: str, schema: Schema) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import xxhash
 
@@ -23,13 +23,17 @@ def file_digest(path: Path) -> str:
 
 
 class HashingSink:
-    """A file that keeps only the hash of what is written to it."""
+    """Hashes what is written to it, and passes it on to a file if there is one."""
 
     closed = False
 
-    def __init__(self) -> None:
-        self.hash = xxhash.xxh3_128()
-        self.write = self.hash.update
+    def __init__(self, file: IO[bytes] | None = None) -> None:
+        self.hash, self._file = xxhash.xxh3_128(), file
+
+    def write(self, data: bytes) -> None:
+        self.hash.update(data)
+        if self._file:
+            self._file.write(data)
 
 
 def table_digest(table: pa.Table) -> str:

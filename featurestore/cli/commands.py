@@ -1,0 +1,136 @@
+"""The verbs."""
+
+from __future__ import annotations
+
+import math
+import shlex
+import sys
+from typing import Any
+
+import click
+
+from featurestore.cli.plumbing import Invocation, echo_json, progress, verb
+from featurestore.version import __version__
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="featurestore")
+def main() -> None:
+    """Write features in SQL, prove that none uses the future, and build training tables.
+
+    Exits with 0 if all is well, 1 on findings or a failed check of the data, and 2 if it could not run.
+    """
+
+
+@main.command()
+@click.argument("folder", required=False)
+@verb()
+def init(invocation: Invocation, folder: str | None) -> None:
+    """Create a small project that builds."""
+    from featurestore.project import Project
+
+    project = Project.init(folder := folder or invocation.project_dir)
+    if invocation.wants_json:
+        echo_json({"path": project.path})
+    else:
+        click.echo(f"Created a project in {folder}, with invented data. Next:")
+        click.echo(f"  featurestore build --project-dir {shlex.quote(folder)}")
+
+
+@main.command()
+@verb()
+def ls(invocation: Invocation) -> None:
+    """List the definitions, each with its two clocks."""
+    from featurestore.cli.tables import print_listings
+
+    listings = invocation.project().ls()
+    if invocation.wants_json:
+        echo_json({"definitions": [vars(listing) for listing in listings]})
+    else:
+        print_listings(listings)
+
+
+@main.command()
+@click.argument("names", nargs=-1)
+@verb("full", "json")
+def lint(invocation: Invocation, names: tuple[str, ...]) -> None:
+    """Prove that no definition uses the future."""
+    from featurestore.cli.findings import print_findings, verdict_line
+
+    with progress():
+        report = invocation.project().lint(names)
+    if invocation.wants_json:
+        echo_json(report.to_dict())
+    else:
+        print_findings(report.findings)
+        click.echo(verdict_line(report))
+    sys.exit(1 if report.errors else 0)
+
+
+@main.command(name="compile")
+@click.argument("names", nargs=-1)
+@verb()
+def compile_(invocation: Invocation, names: tuple[str, ...]) -> None:
+    """Print the SQL that will run."""
+    queries = invocation.project().compile(names)
+    if invocation.wants_json:
+        echo_json({"definitions": [{"name": name, "sql": sql} for name, sql in queries.items()]})
+    else:
+        click.echo("\n\n".join(f"-- {name}\n{sql};" for name, sql in queries.items()))
+
+
+@main.command()
+@click.argument("dataset", required=False)
+@click.option("--export", metavar="FILE.parquet", help="Also write the table to one file.")
+@click.option("--full-refresh", is_flag=True, help="Compute everything again, ignoring the cache.")
+@click.option(
+    "--engine", type=click.Choice(["duckdb"]), default="duckdb", expose_value=False, help="What runs the SQL."
+)
+@click.option("--memory-limit", metavar="SIZE", help="The memory to work in, such as 2GB.")
+@verb()
+def build(invocation: Invocation, dataset: str | None, **options: Any) -> None:
+    """Build a dataset's training table, or else every dataset's."""
+    from featurestore.cli.tables import print_summary
+
+    project, built = invocation.project(), []
+    for name in [dataset] if dataset or options["export"] else project.datasets():
+        with progress():
+            built.append(project.build(name, **options))
+        if not invocation.wants_json:
+            click.echo("\n" * (len(built) > 1), nl=False)
+            print_summary(built[-1])
+    if invocation.wants_json:
+        echo_json({"snapshots": [s.manifest | {"path": s.path, "computed": s.computed} for s in built]})
+
+
+@main.command()
+@click.argument("snapshot", required=False)
+@click.option("--rows", type=click.IntRange(min=0), default=3, show_default=True, help="How many rows to show.")
+@verb()
+def show(invocation: Invocation, snapshot: str | None, rows: int) -> None:
+    """Show a snapshot's manifest and first rows. Name it by its dataset, or by the start of its id."""
+    from featurestore.cli.tables import print_details, print_summary
+
+    found = invocation.project().show(snapshot)
+    first_rows = found.head(rows).to_pylist()
+    if invocation.wants_json:
+        rows_as_json = [{name: _as_json(value) for name, value in row.items()} for row in first_rows]
+        echo_json(found.manifest | {"path": found.path, "first_rows": rows_as_json})
+    else:
+        print_summary(found)
+        print_details(found, first_rows)
+
+
+def _as_json(value: object) -> object:
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@main.command()
+@verb()
+def clean(invocation: Invocation) -> None:
+    """Empty the cache. Snapshots stay."""
+    freed = invocation.project().clean()
+    if invocation.wants_json:
+        echo_json({"bytes_freed": freed})
+    else:
+        click.echo(f"Freed {freed / 1e6:,.1f} MB.")

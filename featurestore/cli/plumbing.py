@@ -1,0 +1,128 @@
+"""What every command shares: its options, its progress line, and how it fails."""
+
+from __future__ import annotations
+
+import functools
+import json
+import logging
+import sys
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from featurestore.errors import Error
+
+if TYPE_CHECKING:
+    from featurestore.project import Project
+
+
+@dataclass(frozen=True)
+class Invocation:
+    project_dir: str
+    output_format: str
+    variables: dict[str, Any]
+
+    @property
+    def wants_json(self) -> bool:
+        return self.output_format == "json"
+
+    def project(self) -> Project:
+        from featurestore.project import Project
+
+        return Project(self.project_dir, variables=self.variables)
+
+
+def echo_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, default=str))
+
+
+def verb(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the shared options, as an Invocation. The first format is the default."""
+    choices = formats or ("text", "json")
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @click.option("--project-dir", default=".", metavar="FOLDER", help="The project's folder, if not this one.")
+        @click.option("--output-format", type=click.Choice(choices), default=choices[0], show_default=True)
+        @click.option("--var", "variables", multiple=True, metavar="NAME=VALUE", help="Set a template variable.")
+        @functools.wraps(command)
+        def run(project_dir: str, output_format: str, variables: tuple[str, ...], **options: Any) -> None:
+            invocation = Invocation(project_dir, output_format, dict(map(_variable, variables)))
+            try:
+                command(invocation, **options)
+            except Error as error:
+                _report(error, invocation)
+                sys.exit(error.exit_code)
+            except KeyboardInterrupt:
+                click.echo("Interrupted.", err=True)
+                sys.exit(130)
+
+        return run
+
+    return decorate
+
+
+def _variable(assignment: str) -> tuple[str, Any]:
+    name, equals, value = assignment.partition("=")
+    if not equals:
+        raise click.BadParameter(f"write {assignment}=VALUE.", param_hint="--var")
+    try:
+        return name, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return name, value
+
+
+def _report(error: Error, invocation: Invocation) -> None:
+    from featurestore.cli.findings import print_findings
+    from featurestore.diagnostics.findings import Rejected
+
+    findings = error.findings if isinstance(error, Rejected) else []
+    if invocation.wants_json:
+        echo_json({"error": str(error), "findings": [finding.to_dict() for finding in findings]})
+    print_findings(findings, err=True)
+    message = "nothing was run, since a definition is rejected." if findings else error
+    click.echo(f"{click.style('error', fg='red', bold=True)}: {message}", err=True)
+
+
+class _Notices(logging.Handler):
+    def __init__(self, warn: Callable[[str], object], step: Callable[[str], object] | None = None) -> None:
+        super().__init__(logging.INFO if step else logging.WARNING)
+        self._warn, self._step = warn, step
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self._step and record.levelno < logging.WARNING:
+            self._step(record.getMessage())
+        else:
+            self._warn(f"warning: {record.getMessage()}")
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """Show warnings on stderr and, if that is a terminal, the step under way."""
+    if not sys.stderr.isatty():
+        with _logging_to(_Notices(lambda text: click.echo(text, err=True))):
+            yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True, markup=False)
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True) as display:
+        task = display.add_task("Proving the definitions")
+        with _logging_to(_Notices(console.print, lambda text: display.update(task, description=text, refresh=True))):
+            yield
+
+
+@contextmanager
+def _logging_to(handler: logging.Handler) -> Iterator[None]:
+    log = logging.getLogger("featurestore")
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,95 @@
+"""Sources as relations, whole or rewound to the end of a day."""
+
+from __future__ import annotations
+
+import datetime as dt
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from sqlglot import exp
+
+from featurestore.definitions.catalog import SUPERSEDED_AT
+from featurestore.definitions.definition import RAW
+from featurestore.definitions.sql import quote, quoted, to_sql, unwrap
+from featurestore.engine.compiled import CompiledSource
+from featurestore.inputs.frames import in_microseconds
+from featurestore.storage.database import Database, blamed_on
+
+log = logging.getLogger("featurestore")
+Result = TypeVar("Result")
+
+
+class Sources:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._results: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.Lock] = defaultdict(threading.Lock)
+
+    def once(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        """Do a piece of work once in this run, however many threads ask for it."""
+        with self._locks[key]:
+            if key not in self._results:
+                self._results[key] = work()
+        result: Result = self._results[key]
+        return result
+
+    def relation(self, source: CompiledSource, through: dt.date | None = None) -> str:
+        """SQL for the readable columns, as they stood at the end of the day `through`."""
+        whole, table = self.once(source, lambda: self._load(source)), source.table
+        if through is None or table.known_at is None:
+            return whole
+        end = end_of(through)
+        columns = [
+            f"case when {quote(table.clock_of[name])} < {end} then {quote(name)} end as {quote(name)}"
+            if name in table.clock_of
+            else quote(name)
+            for name in table.schema.names
+        ]
+        # A row with no stamp stays, for the check that refuses it.
+        known = quote(table.known_at)
+        return f"(select {', '.join(columns)} from {whole} where {known} < {end} or {known} is null)"
+
+    def _load(self, source: CompiledSource) -> str:
+        query = source_sql(source, {f"{RAW}.{name}": raw.relation for name, raw in source.inputs.items()})
+        if _cheap_to_read_again(source):
+            return f"({query})"
+        log.info("Loading %s", source.name)
+        name = quote(f"source {source.name}")
+        with blamed_on(source.path):
+            self.database.execute(f"create table {name} as {query}")
+        return name
+
+
+def source_sql(source: CompiledSource, inputs: dict[str, str], pretty: bool = False) -> str:
+    table, columns = source.table, []
+    for name, type in table.schema.types.items():
+        if name == SUPERSEDED_AT and table.revised:
+            order = quoted((table.known_at or "", *table.tie_break))
+            value = f"lead({quote(table.known_at or '')}) over (partition by {quoted(table.key)} order by {order})"
+        else:
+            value = in_microseconds(quote(name), source.outputs.types[name], round_up=table.inclusive)
+        changed = value != quote(name) or type != source.outputs.types[name]
+        columns.append(f"({value})::{type} as {quote(name)}" if changed else value)
+    return f"select {', '.join(columns)} from ({to_sql(source.query, inputs, pretty)})"
+
+
+def end_of(day: dt.date) -> str:
+    """SQL for the first instant after a day."""
+    return f"(date '{day}' + 1)"
+
+
+def _cheap_to_read_again(source: CompiledSource) -> bool:
+    """Whether the source only picks and casts columns, so that a query can skip those it does not need."""
+    query = source.query
+    plain = isinstance(query, exp.Select) and not any(map(query.args.get, ("with_", "joins", "distinct")))
+    values = (unwrap(output) for output in query.selects)
+    simple = (exp.Column, exp.Identifier, exp.Cast, exp.DataType, exp.DataTypeParam, exp.Literal, exp.Sub, exp.Add)
+    numbered = any(raw.options.row_number for raw in source.definition.raw_inputs.values())
+    return (
+        plain
+        and not (numbered or source.table.revised)
+        and all(isinstance(n, simple) for v in values for n in v.walk())
+    )

@@ -1,0 +1,156 @@
+"""The Python interface: one method for each verb of the command line."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from featurestore.compiler.lint import lint, outcomes_of
+from featurestore.compiler.listing import Listing, listing, runnable_sql
+from featurestore.compiler.workspace import Workspace, open_workspace
+from featurestore.diagnostics.findings import LintReport
+from featurestore.engine.compiled import Compiled, CompiledDataset
+from featurestore.errors import Error, listed
+from featurestore.starter import write_starter
+from featurestore.storage.files import StateFolder, file_errors, remove_folder
+
+if TYPE_CHECKING:
+    from featurestore.snapshots.snapshot import Snapshot
+
+Frame = TypeVar("Frame")
+
+
+class Project:
+    """A folder with `sql/`. Files are read afresh by every call.
+
+    `seeds` puts data frames in place of seed files, and `variables` overrides those of featurestore.toml.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] = ".",
+        *,
+        seeds: Mapping[str, Any] | None = None,
+        variables: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.path = Path(path).resolve()
+        self._seeds, self._variables = dict(seeds or {}), dict(variables or {})
+        if not (self.path / "sql").is_dir():
+            raise Error(
+                f"{path} is not a project: it has no sql/ folder. Give --project-dir, or run `featurestore init`."
+            )
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.path)!r})"
+
+    @classmethod
+    def init(cls, path: str | os.PathLike[str]) -> Project:
+        """Create a small project that builds."""
+        with file_errors():
+            write_starter(Path(path))
+        return cls(path)
+
+    def ls(self) -> list[Listing]:
+        """Each definition, with its two clocks."""
+        with self._open() as workspace:
+            return [listing(definition) for definition in workspace.compiler.definitions.values()]
+
+    def lint(self, names: str | Iterable[str] = ()) -> LintReport:
+        """Prove that no value uses the future: in the definitions named, or else in all."""
+        with self._open() as workspace:
+            return lint(workspace.compiler, _chosen(workspace, names))
+
+    def compile(self, names: str | Iterable[str] = ()) -> dict[str, str]:
+        """The SQL that will run, for the definitions named or else for all."""
+        with self._open() as workspace:
+            compiler = workspace.compiler
+            outcomes = outcomes_of(compiler, _chosen(workspace, names))
+            return {
+                name: runnable_sql(found[0].compiled or compiler.accepted(found[0], Compiled))
+                for name, found in outcomes.items()
+            }
+
+    def build(
+        self,
+        dataset: str | None = None,
+        *,
+        full_refresh: bool = False,
+        export: str | os.PathLike[str] | None = None,
+        memory_limit: str | None = None,
+    ) -> Snapshot:
+        """Build a dataset's training table. The name can be left out if there is only one dataset."""
+        from featurestore.registry.registry import open_registry
+        from featurestore.snapshots.building import build_snapshot
+        from featurestore.snapshots.snapshot import check_export_path
+
+        with self._open(memory_limit) as workspace:
+            compiler = workspace.compiler
+            name = compiler.named(dataset or _only_dataset(workspace), "dataset").name
+            compiled = compiler.accepted(compiler.compile(name), CompiledDataset)
+            target = export and check_export_path(
+                export, [path for table in compiled.all_inputs for path in table.stamps]
+            )
+            with open_registry(workspace.state) as registry:
+                snapshot = build_snapshot(workspace, compiled, full_refresh)
+                registry.record_build(snapshot.manifest)
+        if target:
+            snapshot.export(target)
+        return snapshot
+
+    def datasets(self) -> list[str]:
+        """The names of the datasets."""
+        with self._open() as workspace:
+            return workspace.compiler.datasets()
+
+    def show(self, name: str | None = None) -> Snapshot:
+        """A dataset's current snapshot, the one whose id starts with `name`, or else the last one built."""
+        from featurestore.registry.registry import open_registry
+        from featurestore.snapshots.snapshot import Snapshot
+
+        state = StateFolder(self.path)
+        with file_errors(), open_registry(state) as registry:
+            return Snapshot.open(state.snapshots / registry.find(name))
+
+    def get_features(
+        self, frame: Frame, features: str | Iterable[str], *, history_through: str | dt.date | None = None
+    ) -> Frame:
+        """The frame, which has entity columns and `as_of`, with the features' values added to its rows.
+
+        With `history_through`, the features see nothing after the end of that day.
+        """
+        from featurestore.snapshots.serving import features_for
+
+        with self._open() as workspace:
+            result: Frame = features_for(workspace, frame, _names(features), history_through)
+            return result
+
+    def clean(self) -> int:
+        """Empty the cache, and return the bytes freed. Snapshots stay."""
+        with file_errors():
+            return remove_folder(StateFolder(self.path).cache)
+
+    def _open(self, memory_limit: str | None = None) -> AbstractContextManager[Workspace]:
+        return open_workspace(self.path, self._seeds, self._variables, memory_limit)
+
+
+def _names(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def _chosen(workspace: Workspace, names: str | Iterable[str]) -> list[str]:
+    definitions, chosen = workspace.compiler.definitions, _names(names)
+    for name in chosen:
+        if name not in definitions:
+            workspace.compiler.named(name)
+    return chosen or list(definitions)
+
+
+def _only_dataset(workspace: Workspace) -> str:
+    datasets = workspace.compiler.datasets()
+    if len(datasets) > 1:
+        raise Error(f"The project has several datasets. Name one of {listed(datasets)}.")
+    return datasets[0]

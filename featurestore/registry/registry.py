@@ -1,0 +1,60 @@
+"""Record snapshots, and find them again."""
+
+from __future__ import annotations
+
+import datetime as dt
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from featurestore.errors import Error, did_you_mean
+from featurestore.registry.migrating import migrate, migration_files
+from featurestore.storage.files import StateFolder
+
+
+@dataclass(frozen=True)
+class Registry:
+    connection: sqlite3.Connection
+
+    def record_build(self, manifest: dict[str, Any]) -> None:
+        fields = [manifest[name] for name in ("id", "dataset", "created_at", "rows")]
+        now = dt.datetime.now(dt.UTC).isoformat(timespec="seconds")
+        with self.connection:
+            self.connection.execute("begin immediate")
+            self.connection.execute(
+                "insert or replace into snapshots values (?, ?, ?, ?, ?, ?)",
+                [*fields, manifest["calendar"]["data_through"], json.dumps(manifest)],
+            )
+            self.connection.execute("insert into builds (snapshot_id, built_at) values (?, ?)", [manifest["id"], now])
+
+    def find(self, name: str | None) -> str:
+        """The id of a dataset's current snapshot, of the one whose id starts so, or else of the last one built."""
+        built = self.connection.execute(
+            "select id, dataset from snapshots join builds on snapshot_id = id group by id order by max(number) desc"
+        ).fetchall()
+        if current := [id for id, dataset in built if name in (dataset, None)]:
+            return str(current[0])
+        matches = [id for id, _ in built if name and id.startswith(name)]
+        if len(matches) == 1:
+            return str(matches[0])
+        if matches:
+            raise Error(f"`{name}` is the start of {len(matches)} snapshot ids. Give more of it.")
+        hint = f" {did_you_mean(name, {dataset for _, dataset in built})}" if name and built else ""
+        raise Error(f"There is no snapshot{f' of `{name}`' if name else ''} yet. Run `featurestore build` first.{hint}")
+
+
+@contextmanager
+def open_registry(state: StateFolder) -> Iterator[Registry]:
+    state.make(state.root)
+    try:
+        with closing(sqlite3.connect(state.registry, timeout=60, isolation_level=None)) as connection:
+            migrate(connection, migration_files())
+            yield Registry(connection)
+    except sqlite3.Error as error:
+        cure = (
+            "Check the disk and the file's permissions. If it is damaged, move it aside: snapshots do not depend on it."
+        )
+        raise Error(f"{state.registry}: {error}. {cure}") from None

@@ -1,0 +1,1 @@
+"""Training tables: building them, and opening them again."""

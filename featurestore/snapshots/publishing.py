@@ -1,0 +1,61 @@
+"""Write a snapshot where no reader looks, then move it into place in one step."""
+
+from __future__ import annotations
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from featurestore.errors import Error
+from featurestore.snapshots.snapshot import MANIFEST, Snapshot, parquet_writer
+from featurestore.storage.digests import file_digest
+from featurestore.storage.files import StateFolder, flush_to_disk
+
+PART_ROWS = 2**18
+
+
+class Draft:
+    def __init__(self, state: StateFolder, scratch: Path) -> None:
+        self._state, self._scratch = state, scratch
+        self._folder = state.make(scratch / "snapshot")
+        self._parts: list[dict[str, Any]] = []
+
+    def add(self, table: pa.Table) -> None:
+        starts = range(0, table.num_rows or not self._parts, PART_ROWS)
+        numbers = range(len(self._parts), len(self._parts) + len(starts))
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            self._parts += threads.map(self._write, numbers, (table.slice(start, PART_ROWS) for start in starts))
+
+    def _write(self, number: int, table: pa.Table) -> dict[str, Any]:
+        path = self._folder / f"part-{number:05}.parquet"
+        with parquet_writer(path, table.schema) as writer:
+            writer.write_table(table)
+        flush_to_disk(path)
+        return {"file": path.name, "rows": table.num_rows, "hash": file_digest(path)}
+
+    def publish(self, manifest: dict[str, Any]) -> Snapshot:
+        """A sound snapshot with the same id is never replaced: it may be in use, and it has the same content."""
+        manifest = manifest | {"rows": sum(part["rows"] for part in self._parts), "parts": self._parts}
+        (self._folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+        flush_to_disk(self._folder / MANIFEST)
+        target = self._state.make(self._state.snapshots) / manifest["id"]
+        if target.exists() and sound_snapshot(target) is None:
+            target.rename(self._scratch / "damaged")
+        try:
+            self._folder.rename(target)
+        except OSError:
+            if not target.exists():
+                raise
+        return Snapshot.open(target)
+
+
+def sound_snapshot(path: Path) -> Snapshot | None:
+    try:
+        snapshot = Snapshot.open(path)
+        return snapshot if snapshot.is_intact() else None
+    except (Error, LookupError):
+        return None

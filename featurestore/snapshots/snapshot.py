@@ -1,0 +1,131 @@
+"""A published training table."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from featurestore.engine.requests import to_pandas
+from featurestore.errors import Error, did_you_mean
+from featurestore.storage.digests import file_digest
+from featurestore.storage.files import file_errors, written_whole
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    path: Path
+    manifest: dict[str, Any] = field(repr=False)
+    computed: tuple[str, ...] = field(default=(), compare=False)
+    """The features and labels that this build ran, as opposed to finding in the cache."""
+
+    @classmethod
+    def open(cls, path: Path) -> Snapshot:
+        try:
+            manifest = json.loads((path / MANIFEST).read_bytes())
+            format = int(manifest["format"])
+        except (OSError, ValueError, LookupError, TypeError):
+            raise _damaged(path / MANIFEST) from None
+        if format > FORMAT:
+            raise Error(f"{path} was written by a newer featurestore. Upgrade to open it.")
+        return cls(path, manifest)
+
+    @property
+    def id(self) -> str:
+        return str(self.manifest["id"])
+
+    @property
+    def dataset(self) -> str:
+        return str(self.manifest["dataset"])
+
+    @property
+    def predictors(self) -> list[str]:
+        """The columns that a model may learn from: no keys, entities, times or labels."""
+        return [column["name"] for column in self.manifest["columns"] if column["predictor"]]
+
+    def __len__(self) -> int:
+        return int(self.manifest["rows"])
+
+    def to_arrow(self, split: str | None = None) -> pa.Table:
+        splits = self.manifest["calendar"]["splits"]
+        if split is not None and split not in splits:
+            raise Error(f"`{self.dataset}` has no split `{split}`. {did_you_mean(split, splits)}")
+        parts = (part.read() for part in self._parts())
+        if split is not None:
+            import pyarrow.compute as pc
+
+            parts = (part.filter(pc.equal(part["split"], split)) for part in parts)
+        return pa.concat_tables(parts)
+
+    def to_pandas(self, split: str | None = None) -> pd.DataFrame:
+        return to_pandas(self.to_arrow(split))
+
+    def head(self, rows: int = 10) -> pa.Table:
+        found: list[pa.RecordBatch] = []
+        for part in self._parts():
+            wanted = rows - sum(map(len, found))
+            found += [batch for batch, _ in zip(part.iter_batches(max(wanted, 1)), range(wanted > 0), strict=False)]
+            if sum(map(len, found)) >= rows:
+                break
+        return pa.Table.from_batches(found, part.schema_arrow)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the whole table as one Parquet file."""
+        path = check_export_path(path)
+        with file_errors(), written_whole(path) as draft:
+            writer = None
+            for part in self._parts():
+                writer = writer or parquet_writer(draft, part.schema_arrow)
+                for group in range(part.num_row_groups):
+                    writer.write_table(part.read_row_group(group))
+            assert writer
+            writer.close()
+
+    def is_intact(self) -> bool:
+        return all(map(self._is_intact, self.manifest["parts"]))
+
+    def _is_intact(self, part: dict[str, Any]) -> bool:
+        path = self.path / part["file"]
+        return path.is_file() and file_digest(path) == part["hash"]
+
+    def _parts(self) -> Iterator[pq.ParquetFile]:
+        for part in self.manifest["parts"]:
+            if not self._is_intact(part):
+                raise _damaged(self.path / part["file"])
+            with pq.ParquetFile(self.path / part["file"]) as file:
+                yield file
+
+
+def check_export_path(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Path:
+    path = Path(path)
+    if ".featurestore" in path.resolve().parts or path.resolve() in (file.resolve() for file in inputs):
+        raise Error(f"Cannot export to {path}: that would overwrite an input or the store. Choose another file.")
+    if path.suffix.lower() not in (".parquet", ".pq") or path.is_dir():
+        raise Error(
+            f"Cannot export to {path}: the table is written as Parquet. Give a file name that ends in .parquet."
+        )
+    if not path.parent.is_dir():
+        raise Error(f"Cannot export to {path}: there is no folder {path.parent}. Create it first.")
+    return path
+
+
+def parquet_writer(where: Any, schema: pa.Schema) -> pq.ParquetWriter:
+    # Dictionaries pay for text. For numbers, trying one costs more time than all the rest of the writing.
+    text = [field.name for field in schema if pa.types.is_large_string(field.type) or pa.types.is_string(field.type)]
+    return pq.ParquetWriter(where, schema, use_dictionary=text, compression="snappy")
+
+
+def _damaged(path: Path) -> Error:
+    return Error(f"{path} is missing or damaged. Build its dataset again, which replaces the snapshot.")

@@ -1,0 +1,10 @@
+-- why: Only events loaded by maturity count.
+{{ label(entity="customer_id", horizon="7 days") }}
+select s.customer_id, s.as_of, count(e.event_id) > 0 as orders_next_week
+from {{ spine() }} as s
+left join {{ ref("events") }} as e
+    on e.customer_id = s.customer_id
+    and e.event_type = 'order'
+    and e.occurred_at >= s.as_of
+    and e.loaded_at <= s.matures_at
+group by all
