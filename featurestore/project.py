@@ -19,6 +19,7 @@ from featurestore.starter import write_starter
 from featurestore.storage.files import StateFolder, file_errors, remove_folder
 
 if TYPE_CHECKING:
+    from featurestore.snapshots.planning import FeaturePlan
     from featurestore.snapshots.snapshot import Snapshot
 
 Frame = TypeVar("Frame")
@@ -88,9 +89,7 @@ class Project:
         from featurestore.snapshots.snapshot import check_export_path
 
         with self._open(memory_limit) as workspace:
-            compiler = workspace.compiler
-            name = compiler.named(dataset or _only_dataset(workspace), "dataset").name
-            compiled = compiler.accepted(compiler.compile(name), CompiledDataset)
+            compiled = _dataset(workspace, dataset)
             target = export and check_export_path(
                 export, [path for table in compiled.all_inputs for path in table.stamps]
             )
@@ -100,6 +99,16 @@ class Project:
         if target:
             snapshot.export(target)
         return snapshot
+
+    def plan(self, dataset: str | None = None) -> list[FeaturePlan]:
+        """How each feature and label will run, for one dataset or else for all."""
+        from featurestore.snapshots.planning import plan_dataset
+
+        plans = []
+        for name in [dataset] if dataset else self.datasets():
+            with self._open() as workspace:
+                plans += plan_dataset(workspace, _dataset(workspace, name))
+        return plans
 
     def datasets(self) -> list[str]:
         """The names of the datasets."""
@@ -149,8 +158,9 @@ def _chosen(workspace: Workspace, names: str | Iterable[str]) -> list[str]:
     return chosen or list(definitions)
 
 
-def _only_dataset(workspace: Workspace) -> str:
-    datasets = workspace.compiler.datasets()
-    if len(datasets) > 1:
-        raise Error(f"The project has several datasets. Name one of {listed(datasets)}.")
-    return datasets[0]
+def _dataset(workspace: Workspace, name: str | None) -> CompiledDataset:
+    compiler = workspace.compiler
+    name, *others = [name] if name else compiler.datasets()
+    if others:
+        raise Error(f"The project has several datasets. Name one of {listed([name, *others])}.")
+    return compiler.accepted(compiler.compile(compiler.named(name, "dataset").name), CompiledDataset)

@@ -104,6 +104,21 @@ def build(invocation: Invocation, dataset: str | None, **options: Any) -> None:
 
 
 @main.command()
+@click.argument("dataset", required=False)
+@verb()
+def plan(invocation: Invocation, dataset: str | None) -> None:
+    """Say how each feature will run and, if it is not swept, why not."""
+    from featurestore.cli.tables import print_plans
+
+    with progress():
+        plans = invocation.project().plan(dataset)
+    if invocation.wants_json:
+        echo_json({"features": [vars(feature) for feature in plans]})
+    else:
+        print_plans(plans)
+
+
+@main.command()
 @click.argument("snapshot", required=False)
 @click.option("--rows", type=click.IntRange(min=0), default=3, show_default=True, help="How many rows to show.")
 @verb()

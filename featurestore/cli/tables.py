@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from rich.table import Column, Table
 
 if TYPE_CHECKING:
     from featurestore.compiler.listing import Listing
+    from featurestore.snapshots.planning import FeaturePlan
     from featurestore.snapshots.snapshot import Snapshot
 
 _KINDS = ("source", "feature", "label", "dataset", None)
@@ -44,6 +46,15 @@ def print_listings(listings: list[Listing]) -> None:
         for item in sorted(listings, key=lambda item: _KINDS.index(item.kind))
     ]
     print_table(("name", "kind", "key", "happens at", "known at", "outcomes known at"), rows)
+
+
+def print_plans(plans: list[FeaturePlan]) -> None:
+    for dataset, features in itertools.groupby(plans, lambda plan: plan.dataset):
+        click.secho(dataset, bold=True)
+        for plan in features:
+            click.echo(f"  {plan.name}: {plan.method}")
+            for note in plan.notes:
+                click.echo(f"    {note['reason'][0].upper()}{note['reason'][1:]}. {note['change']}".rstrip())
 
 
 def print_summary(snapshot: Snapshot) -> None:

@@ -15,13 +15,17 @@ from featurestore.inputs.reading import Inputs
 from featurestore.storage.database import Database
 from featurestore.storage.files import StateFolder, file_errors, remove_folder
 
+# Of a memory limit. The rest is for Python and its libraries, and for what the allocators keep.
+_DUCKDB_SHARE, _ARRAY_SHARE = 0.4, 0.35
+
 
 @dataclass(frozen=True)
 class Workspace:
     state: StateFolder
     scratch: Path
     """A folder for this run alone, which is not made until it is needed."""
-    memory: int | None
+    array_memory: int
+    """The bytes that may be held in Arrow and NumPy."""
     database: Database
     compiler: Compiler
 
@@ -37,11 +41,11 @@ def open_workspace(
         memory = parse_memory(limit) if limit else None
         folders = [root, *((root / folder).resolve() for folder in settings.inputs.folders)]
         scratch = state.scratch_path()
-        # The rest of a memory limit is for the arrays that are held outside DuckDB.
-        database = Database([*folders, state.root.resolve()], scratch / "spill", memory and memory // 2)
+        database = Database([*folders, state.root.resolve()], scratch / "spill", memory and int(memory * _DUCKDB_SHARE))
+        arrays = int((memory or database.memory) * _ARRAY_SHARE)
         try:
             with closing(database):
                 compiler = Compiler(definitions, Inputs(state, folders, seeds, database), database)
-                yield Workspace(state, scratch, memory, database, compiler)
+                yield Workspace(state, scratch, arrays, database, compiler)
         finally:
             remove_folder(scratch)

@@ -12,7 +12,8 @@ from typing import Any, Literal
 
 import jinja2
 from jinja2 import nodes
-from jinja2.sandbox import SandboxedEnvironment, SecurityError
+from jinja2.exceptions import SecurityError
+from jinja2.sandbox import SandboxedEnvironment
 
 from featurestore.definitions.calendars import calendar_sql
 from featurestore.definitions.catalog import fold

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.errors import ErrorLevel
+from sqlglot.generators.duckdb import DuckDBGenerator
 from sqlglot.parsers.duckdb import DuckDBParser
 
 from featurestore.definitions.functions import AGGREGATES
@@ -35,7 +36,7 @@ class Verbatim(DuckDB):
         # With "LIST" among these, `list(x)[1]` would be read as a list literal.
         ARRAY_CONSTRUCTORS: ClassVar[dict[str, Any]] = {"ARRAY": exp.Array}
 
-    class Generator(DuckDB.generator_class):  # type: ignore[name-defined,misc]
+    class Generator(DuckDBGenerator):
         def ignorenulls_sql(self, expression: exp.Expr) -> str:
             return f"{self.sql(expression, 'this')} IGNORE NULLS"
 
@@ -65,8 +66,9 @@ def to_sql(node: exp.Expr, tables: Mapping[str, str] | None = None, pretty: bool
         if tables and (relation := tables.get(f"{table.db}.{table.name}")):
             table.set("db", None)
             table.set("this", exp.Var(this=relation))
-    options = {"identify": True, "comments": False, "unsupported_level": ErrorLevel.IGNORE}
-    return DIALECT.generate(node, copy=False, pretty=pretty, **options)
+    return DIALECT.generate(
+        node, copy=False, pretty=pretty, identify=True, comments=False, unsupported_level=ErrorLevel.IGNORE
+    )
 
 
 def as_written(node: exp.Expr, longest: int = 60) -> str:

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import datetime as dt
 import functools
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from sqlglot import exp
 
-from featurestore.definitions.catalog import DATE, SUPERSEDED_AT, TIME_TYPES
+from featurestore.definitions.catalog import AS_OF, DATE, MATURES_AT, SUPERSEDED_AT, TIME_TYPES
 from featurestore.definitions.sql import quote, quoted
 from featurestore.engine.compiled import Compiled, CompiledSource
+from featurestore.engine.rows import Rows
 from featurestore.engine.sources import Sources, end_of
 from featurestore.errors import DataError, listed
-from featurestore.prover.proof import OutcomeFollowsRow
+from featurestore.prover.proof import CutoffBefore, OutcomeFollowsRow
+from featurestore.storage.arrays import values_of
 from featurestore.storage.database import blamed_on
+
+_A_YEAR = dt.timedelta(days=365)
 
 
 class Checks:
@@ -31,7 +36,20 @@ class Checks:
             if isinstance(duty, OutcomeFollowsRow):
                 self.sources.once((duty, self.through), functools.partial(self._outcome_follows_row, duty, reader))
 
-    def for_times_of_day(self, reader: Compiled) -> None:
+    def before_running(self, reader: Compiled, rows: Rows) -> None:
+        self.of_all_read_by(reader)
+        if rows.has_times_of_day:
+            self._for_times_of_day(reader)
+        for duty in reader.obligations:
+            cutoff = MATURES_AT if reader.header.kind == "label" else AS_OF
+            if (
+                isinstance(duty, CutoffBefore)
+                and rows.latest(cutoff) > dt.datetime.fromisoformat(duty.sentinel) - _A_YEAR
+            ):
+                message = f'{duty.sentinel} stands for "never", but some `{cutoff}` comes within a year of it or after.'
+                raise DataError(f"{reader.path}: {message} Use a later date, or test for NULL.")
+
+    def _for_times_of_day(self, reader: Compiled) -> None:
         """A day that is stored as its midnight would pass for known all through that day."""
         read = {column.name for column in reader.query.find_all(exp.Column)}
         for source in reader.sources:
@@ -75,18 +93,27 @@ class Checks:
     def _unique_key(self, source: CompiledSource) -> None:
         key, rows, database = source.table.row_key, self._rows(source), self.sources.database
         with blamed_on(source.path):
-            # Sorting hashes is several times quicker than grouping, which is left for when two of them are equal.
-            batches = database.batches(f"select hash({quoted(key)}) from {rows}", 2**20)
-            hashes = np.concatenate([np.empty(0, np.uint64), *(batch.column(0).to_numpy() for batch in batches)])
-            hashes.sort()
             repeats = f'select {quoted(key)}, count(*) as "rows" from {rows} group by {quoted(key)} having count(*) > 1'
-            found = database.examples(repeats) if (hashes[1:] == hashes[:-1]).any() else ""
+            found = database.examples(repeats) if self._hashes_repeat(source) else ""
         if found and source.table.revised:
             message = "Two versions of a key have one stamp, so their order is unknown. Name a column that tells in `tie_break`."
             raise DataError(f"{source.path}: {message}{found}")
         if found:
             cure = "Remove the duplicates or, if they are versions of one record, add `revised=True`."
             raise DataError(f"{source.path}: The key {listed(key)} is not unique. {cure}{found}")
+
+    def _hashes_repeat(self, source: CompiledSource) -> bool:
+        """Sorting hashes is several times quicker than grouping, which is left for when two of them are equal."""
+        database, hashed = (
+            self.sources.database,
+            f"select hash({quoted(source.table.row_key)}) as h from {self._rows(source)}",
+        )
+        passes = math.ceil(self.sources.size(source) * 32 / database.memory)
+        for part in range(passes):
+            hashes = np.sort(values_of(database.table(f"from ({hashed}) where h % {passes} = {part}").column(0)))
+            if (hashes[1:] == hashes[:-1]).any():
+                return True
+        return False
 
     def _outcome_follows_row(self, duty: OutcomeFollowsRow, reader: Compiled) -> None:
         source = next(source for source in reader.sources if source.name == duty.source)

@@ -82,6 +82,14 @@ class Compiled:
     def all_inputs(self) -> list[InputTable]:
         return [table for c in self.lineage() if isinstance(c, CompiledSource) for table in c.inputs.values()]
 
+    def require_unchanged_inputs(self) -> None:
+        for table in self.all_inputs:
+            table.require_unchanged()
+
+    @property
+    def features_read(self) -> list[CompiledFeature]:
+        return [ref for ref in self.refs.values() if isinstance(ref, CompiledFeature)]
+
     @property
     def sources(self) -> list[CompiledSource]:
         """Those that it reads directly."""

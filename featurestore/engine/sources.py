@@ -4,10 +4,6 @@ from __future__ import annotations
 
 import datetime as dt
 import logging
-import threading
-from collections import defaultdict
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
 
 from sqlglot import exp
 
@@ -17,24 +13,22 @@ from featurestore.definitions.sql import quote, quoted, to_sql, unwrap
 from featurestore.engine.compiled import CompiledSource
 from featurestore.inputs.frames import in_microseconds
 from featurestore.storage.database import Database, blamed_on
+from featurestore.storage.parallel import Once
 
 log = logging.getLogger("featurestore")
-Result = TypeVar("Result")
 
 
 class Sources:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._results: dict[Hashable, Any] = {}
-        self._locks: dict[Hashable, threading.Lock] = defaultdict(threading.Lock)
+        self.once = Once()
 
-    def once(self, key: Hashable, work: Callable[[], Result]) -> Result:
-        """Do a piece of work once in this run, however many threads ask for it."""
-        with self._locks[key]:
-            if key not in self._results:
-                self._results[key] = work()
-        result: Result = self._results[key]
-        return result
+    def size(self, source: CompiledSource) -> int:
+        def count() -> int:
+            with blamed_on(source.path):
+                return int(self.database.execute(f"select count(*) from {self.relation(source)}")[0][0])
+
+        return self.once(("size", source), count)
 
     def relation(self, source: CompiledSource, through: dt.date | None = None) -> str:
         """SQL for the readable columns, as they stood at the end of the day `through`."""

@@ -10,7 +10,7 @@ from featurestore.definitions.durations import DAY
 
 
 class Grid(NamedTuple):
-    """A multiple of `step` microseconds from Monday 2000-01-03 and, unless `months` is 0, the start of such a period."""
+    """A multiple of `step` microseconds from Monday 2000-01-03. With `months`, also the start of such a period."""
 
     step: int
     months: int = 0

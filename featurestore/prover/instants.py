@@ -66,10 +66,7 @@ def _truncation(months: int, micros: int) -> Symbol:
 def _add_months(time: Term, months: int) -> Term:
     base, offset = split(time)
     step, period = base.head.grid
-    if not offset and period:
-        grid = Grid(DAY, math.gcd(period, months))
-    else:
-        grid = Grid(math.gcd(step, offset, DAY))
+    grid = Grid(DAY, math.gcd(period, months)) if not offset and period else Grid(math.gcd(step, offset, DAY))
     return apply(_month_addition(months, grid), shift(time, 0), type=TIMESTAMP)
 
 

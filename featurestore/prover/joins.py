@@ -47,6 +47,7 @@ def join(node: exp.Join, left: Relation, right: Relation, outer: Frame) -> Relat
         found = some_row(Bag(each(all_of, right.exists, matches), right.first_variable), before)
         return left.where(found if node.kind == "SEMI" else each(negate, found))
     if node.side in ("RIGHT", "FULL"):
+        assert node.parent
         if any(not other_arguments(earlier, "this") for earlier in node.parent.args["joins"][: node.index]):
             raise not_understood(node, f"A {node.side} join after a comma", "Write the comma as CROSS JOIN.")
         return _outer_join(both, left, right, matches, keeps_left=node.side == "FULL")

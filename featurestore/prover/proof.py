@@ -104,7 +104,7 @@ class Proof:
     ) -> tuple[Case | None, list[Culprit]]:
         """A case against the claim, if there is one, and the culprits that took part in finding it."""
         formulas = (self.premise, given, negate(claim))
-        gates: dict[Hashable, int] = {**dict.fromkeys(self.obligations, 1), **(grants or {})}
+        gates: dict[Hashable, int] = dict([*dict.fromkeys(self.obligations, 1).items(), *(grants or {}).items()])
         needed: list[Obligation] = []
         while True:
             case, met = self._satisfy(formulas, gates | dict.fromkeys(needed, 1), steps)

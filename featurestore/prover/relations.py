@@ -118,7 +118,7 @@ class Relation:
 
 
 def settle(rows: Relation, proof: Proof, given: Term, inside_spine_row: bool) -> Relation:
-    """Restate the past's rows as the real rows of one spine row, if that is what they are. Later steps are then easy."""
+    """Restate the past's rows as the real rows of one spine row, if they are that. Later steps are then easy."""
     if (rows.settled and len(rows.owners) < 2) or not (rows.tied or inside_spine_row):
         return rows
     for owner in _candidate_owners(rows):

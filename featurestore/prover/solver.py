@@ -15,6 +15,7 @@ from featurestore.prover.terms import FALSE, Op, Symbol, Term, negate
 # A formula's status is one of these two or, if it is false, the set of splits to blame, as bits.
 _HOLDS, _OPEN = -1, -2
 _AND, _OR, _AT_MOST, _FLAG, _GATE = Op.AND, Op.OR, Op.AT_MOST, Op.FLAG, Op.GATE
+Clause = tuple[tuple[Term, ...], int]
 
 
 class TooHard(Exception):
@@ -33,7 +34,7 @@ class Case:
     flags: dict[Term, int] = field(default_factory=dict)
     bounds: dict[Term, dict[Term, tuple[int, int]]] = field(default_factory=dict)
     """bounds[a][b] has the least c known with a - b <= c, closed under chaining."""
-    clauses: list[tuple[tuple[Term, ...], int]] = field(default_factory=list)
+    clauses: list[Clause] = field(default_factory=list)
     introduced: dict[Term, None] = field(default_factory=dict)
     """The applications whose axioms are in force, in order."""
 
@@ -84,7 +85,8 @@ class Solver:
         """Drop what is settled from every clause, and assume each option that is the last one left."""
         while True:
             seen: dict[Term, int] = {}
-            undecided, forced = [], []
+            undecided: list[Clause] = []
+            forced: list[Clause] = []
             for options, splits in case.clauses:
                 left = []
                 for option in options:

@@ -113,7 +113,9 @@ class _ClockRules:
     def flaws(self) -> Iterator[Flaw]:
         for name, origin in self._columns.items():
             clock = self._source.clock_of.get(name)
-            if late := sorted(raw for raw in origin.influences if clock not in (self._clocks_of(raw) or {clock})):
+            if late := sorted(
+                raw for raw in origin.influences if self._clocks_of(raw) and clock not in self._clocks_of(raw)
+            ):
                 yield self._mixed(name, clock, late[0], origin)
         vouched = frozenset[Raw]().union(*(origin.raws for origin in self._facts.values()))
         for test in self._lineage.filters:

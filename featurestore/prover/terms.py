@@ -66,7 +66,7 @@ class Term:
         for arg in args:
             if not arg.variables <= variables:
                 variables = variables | arg.variables if variables else arg.variables
-        self.variables = variables
+        self.variables: frozenset[int] = variables
 
     def __repr__(self) -> str:
         head = getattr(self.head, "name", self.head)

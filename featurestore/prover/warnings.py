@@ -52,7 +52,7 @@ def _counts_of_padding(select: exp.Select) -> Iterator[Flaw]:
 
 
 def _row_order(select: exp.Select, sources: list[SourceTable]) -> Iterator[Flaw]:
-    fixed = [
+    fixed: list[exp.Expr] = [
         part for test in select.find_all(exp.EQ) for part in (test.left, test.right) if isinstance(part, exp.Column)
     ]
     fixed += [select_item(select, key) for key in select.args["group"].expressions] if select.args.get("group") else []

@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pyarrow as pa
 
 from featurestore.compiler.workspace import Workspace
 from featurestore.engine.cache import ValueCache
 from featurestore.engine.checks import Checks
-from featurestore.engine.compiled import CompiledDataset
-from featurestore.engine.features import (
-    FeatureRunner,
-    check_before_running,
-    for_users,
-    require_unchanged_inputs,
-    side_by_side,
-)
+from featurestore.engine.compiled import CompiledDataset, CompiledFeature
+from featurestore.engine.features import FeatureRunner
+from featurestore.engine.histories import Buckets
 from featurestore.engine.rows import Rows
 from featurestore.engine.sources import Sources
+from featurestore.engine.tables import for_users, side_by_side
+from featurestore.snapshots.buckets import BucketedBuild, bytes_needed
 from featurestore.snapshots.labels import Labeller
 from featurestore.snapshots.manifest import Tally, describe
 from featurestore.snapshots.publishing import Draft, sound_snapshot
-from featurestore.snapshots.rows import check_rows, count_left_out, rows_schema, rows_sql
+from featurestore.snapshots.rows import check_rows, count_rows, rows_schema, rows_sql
 from featurestore.snapshots.snapshot import Snapshot
 from featurestore.storage.database import blamed_on
 
@@ -33,11 +32,11 @@ log = logging.getLogger("featurestore")
 def build_snapshot(workspace: Workspace, dataset: CompiledDataset, full_refresh: bool) -> Snapshot:
     manifest = describe(dataset)
     existing = None if full_refresh else sound_snapshot(workspace.state.snapshots / manifest["id"])
-    return existing if existing is not None else _Build(workspace, dataset, full_refresh).run(manifest)
+    return existing if existing is not None else Build(workspace, dataset, full_refresh).run(manifest)
 
 
-class _Build:
-    def __init__(self, workspace: Workspace, dataset: CompiledDataset, full_refresh: bool) -> None:
+class Build:
+    def __init__(self, workspace: Workspace, dataset: CompiledDataset, full_refresh: bool = False) -> None:
         self._workspace, self._dataset, self._database = workspace, dataset, workspace.database
         self._cache, self._sources = ValueCache(workspace.state, full_refresh), Sources(workspace.database)
         header = dataset.header
@@ -47,43 +46,59 @@ class _Build:
             self._feature_checks = Checks(self._sources, min(end_of_train, header.data_through or end_of_train))
         self._computed: dict[str, None] = {}
 
-    def run(self, manifest: dict[str, object]) -> Snapshot:
+    def run(self, manifest: dict[str, Any]) -> Snapshot:
         dataset, workspace = self._dataset, self._workspace
         draft, tally = Draft(workspace.state, workspace.scratch), Tally(manifest, self._database)
-        rows = self._rows()
-        self._check_labels_sources()
-        table = side_by_side([for_users(rows.table, rows.schema), *self._values(rows)])
-        log.info("Writing %s", dataset.name)
-        draft.add(table)
-        tally.add(table)
+        self._checks.of_all_read_by(dataset)
+        for source in dict.fromkeys(source for label in dataset.labels for source in label.sources):
+            self._checks.extract_is_fresh(source, dataset)
         with blamed_on(dataset.path):
-            left_out = count_left_out(dataset, self._sources)
-        require_unchanged_inputs(dataset)
+            rows, left_out = count_rows(dataset, self._sources)
+        features = [*dataset.features, *dataset.labels]
+        fits = bytes_needed(features, rows_schema(dataset), rows, self._sources) <= workspace.array_memory
+        for table in self._in_memory() if fits else self._in_buckets(rows):
+            log.info("Writing %s", dataset.name)
+            draft.add(table)
+            tally.add(table)
+        dataset.require_unchanged_inputs()
         snapshot = draft.publish(manifest | {"counts": tally.counts(), "left_out": left_out})
         return replace(snapshot, computed=tuple(self._computed))
 
-    def _rows(self) -> Rows:
+    def _in_memory(self) -> Iterator[pa.Table]:
         dataset = self._dataset
-        self._checks.of_all_read_by(dataset)
         log.info("Selecting the rows of %s", dataset.name)
         with blamed_on(dataset.path):
             rows = Rows(self._database.table(rows_sql(dataset, self._checks)), rows_schema(dataset))
-            check_rows(dataset, rows, self._database)
-        check_before_running(dataset, rows, self._checks)
-        return rows
+        self._check(rows)
+        yield side_by_side(
+            [for_users(rows.table, rows.schema), *self._values(rows, [*dataset.features, *dataset.labels])]
+        )
 
-    def _check_labels_sources(self) -> None:
-        for source in dict.fromkeys(source for label in self._dataset.labels for source in label.sources):
-            self._checks.extract_is_fresh(source, self._dataset)
+    def _in_buckets(self, rows: int) -> Iterator[pa.Table]:
+        dataset, workspace = self._dataset, self._workspace
+        build = BucketedBuild(dataset, self._sources, rows, workspace.array_memory, workspace.scratch)
+        log.info("Selecting the rows of %s", dataset.name)
+        with blamed_on(dataset.path):
+            build.deal_rows(rows_sql(dataset, self._checks), self._check)
+        build.compute(self._values)
+        return build.ranges()
 
-    def _values(self, rows: Rows) -> list[pa.Table]:
-        dataset, runner = self._dataset, FeatureRunner(rows, self._feature_checks, self._cache)
-        values = runner.values(dataset.features)
-        tables = [for_users(table, feature.values) for feature, table in zip(dataset.features, values, strict=True)]
+    def _check(self, rows: Rows) -> None:
+        with blamed_on(self._dataset.path):
+            check_rows(self._dataset, rows, self._database)
+        self._checks.before_running(self._dataset, rows)
+
+    def _values(self, rows: Rows, wanted: Sequence[CompiledFeature], buckets: Buckets | None = None) -> list[pa.Table]:
+        """The columns of these features, and then those of these labels."""
+        features = [feature for feature in wanted if feature.header.kind == "feature"]
+        runner = FeatureRunner(rows, self._feature_checks, self._cache, buckets)
+        tables = [
+            for_users(table, feature.values) for feature, table in zip(features, runner.values(features), strict=True)
+        ]
         self._computed |= dict.fromkeys(runner.computed)
-        for label in dataset.labels:
-            labeller = Labeller(self._database, label, dataset.header, rows)
-            runner = FeatureRunner(labeller.eligible, self._checks, self._cache)
+        for label in wanted[len(features) :]:
+            labeller = Labeller(self._database, label, self._dataset.header, rows)
+            runner = FeatureRunner(labeller.eligible, self._checks, self._cache, buckets)
             tables.append(labeller.columns(runner))
             self._computed |= dict.fromkeys(runner.computed)
         return tables

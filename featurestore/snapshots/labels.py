@@ -9,9 +9,10 @@ from featurestore.definitions.catalog import AS_OF, DATE, MATURES_AT, VARCHAR, S
 from featurestore.definitions.headers import DatasetHeader, LabelHeader
 from featurestore.definitions.sql import literal, quote, quoted
 from featurestore.engine.compiled import ENDED_AS, ENDED_AT, CompiledFeature
-from featurestore.engine.features import FeatureRunner, for_users, side_by_side
+from featurestore.engine.features import FeatureRunner
 from featurestore.engine.rows import ROW, Rows
 from featurestore.engine.sources import end_of
+from featurestore.engine.tables import for_users, side_by_side
 from featurestore.errors import DataError, listed
 from featurestore.snapshots.calendar import next_start_sql
 from featurestore.storage.database import Database, blamed_on, typed

@@ -9,7 +9,7 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
-import sqlglot
+import sqlglot._version
 
 from featurestore.compiler.shapes import SPLIT
 from featurestore.definitions.catalog import AS_OF, TIME_TYPES, fold
@@ -64,7 +64,7 @@ def describe(dataset: CompiledDataset) -> dict[str, Any]:
             "featurestore": __version__,
             "duckdb": duckdb.__version__,
             "pyarrow": pa.__version__,
-            "sqlglot": sqlglot.__version__,
+            "sqlglot": sqlglot._version.version,
         },
     }
 

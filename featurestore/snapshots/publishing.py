@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +12,7 @@ from featurestore.errors import Error
 from featurestore.snapshots.snapshot import MANIFEST, Snapshot, parquet_writer
 from featurestore.storage.digests import file_digest
 from featurestore.storage.files import StateFolder, flush_to_disk
+from featurestore.storage.parallel import in_parallel
 
 PART_ROWS = 2**18
 
@@ -26,9 +25,8 @@ class Draft:
 
     def add(self, table: pa.Table) -> None:
         starts = range(0, table.num_rows or not self._parts, PART_ROWS)
-        numbers = range(len(self._parts), len(self._parts) + len(starts))
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
-            self._parts += threads.map(self._write, numbers, (table.slice(start, PART_ROWS) for start in starts))
+        numbered = enumerate((table.slice(start, PART_ROWS) for start in starts), len(self._parts))
+        self._parts += in_parallel(lambda part: self._write(*part), numbered)
 
     def _write(self, number: int, table: pa.Table) -> dict[str, Any]:
         path = self._folder / f"part-{number:05}.parquet"

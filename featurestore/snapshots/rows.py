@@ -10,10 +10,11 @@ from featurestore.definitions.definition import REFS
 from featurestore.definitions.sql import quoted, to_sql
 from featurestore.engine.checks import Checks
 from featurestore.engine.compiled import CompiledDataset
-from featurestore.engine.rows import Rows, booleans, micros
+from featurestore.engine.rows import Rows
 from featurestore.engine.sources import Sources, end_of
 from featurestore.errors import DataError, listed
 from featurestore.snapshots.calendar import split_sql
+from featurestore.storage.arrays import micros, to_arrow
 from featurestore.storage.database import Database, typed
 
 
@@ -32,13 +33,14 @@ def rows_sql(dataset: CompiledDataset, checks: Checks) -> str:
     return f"{rows} {in_time} order by {quoted(order)}"
 
 
-def count_left_out(dataset: CompiledDataset, sources: Sources) -> int:
-    """The rows that newer data would add."""
-    if not (through := dataset.header.data_through):
-        return 0
+def count_rows(dataset: CompiledDataset, sources: Sources) -> tuple[int, int]:
+    """How many rows there are, and how many more the data after `data_through` would add."""
     tables = {f"{REFS}.{source.name}": sources.relation(source) for source in dataset.sources}
-    sql = f"select count(*) from ({to_sql(dataset.query, tables)}) where {AS_OF} >= {end_of(through)}"
-    return int(sources.database.execute(sql)[0][0])
+    later = f"{AS_OF} >= {end_of(through)}" if (through := dataset.header.data_through) else "false"
+    rows, left_out = sources.database.execute(
+        f"select count(*), count(*) filter ({later}) from ({to_sql(dataset.query, tables)})"
+    )[0]
+    return rows - left_out, left_out
 
 
 def check_rows(dataset: CompiledDataset, rows: Rows, database: Database) -> None:
@@ -51,7 +53,7 @@ def check_rows(dataset: CompiledDataset, rows: Rows, database: Database) -> None
         raise DataError(f"{dataset.path}: {message}{found}")
     if key:
         tied = times[1:] == times[:-1]
-        shares_as_of = booleans((np.r_[tied, False] | np.r_[False, tied])[: len(rows)])
+        shares_as_of = to_arrow((np.r_[tied, False] | np.r_[False, tied])[: len(rows)])
         suspects = rows.table.select(list(dict.fromkeys((*key, AS_OF)))).filter(shares_as_of)
         names = quoted(suspects.column_names)
         repeats = f'select {names}, count(*) as "rows" from __rows group by {names} having count(*) > 1'

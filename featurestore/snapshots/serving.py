@@ -11,9 +11,10 @@ from featurestore.definitions.catalog import AS_OF
 from featurestore.definitions.headers import FeatureHeader, literal_day
 from featurestore.engine.checks import Checks
 from featurestore.engine.compiled import CompiledFeature
-from featurestore.engine.features import FeatureRunner, for_users, side_by_side
+from featurestore.engine.features import FeatureRunner
 from featurestore.engine.requests import requested_rows, with_values
 from featurestore.engine.sources import Sources
+from featurestore.engine.tables import for_users, side_by_side
 from featurestore.errors import Error
 
 

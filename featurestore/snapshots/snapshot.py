@@ -98,7 +98,7 @@ class Snapshot:
 
     def _is_intact(self, part: dict[str, Any]) -> bool:
         path = self.path / part["file"]
-        return path.is_file() and file_digest(path) == part["hash"]
+        return path.is_file() and file_digest(path) == str(part["hash"])
 
     def _parts(self) -> Iterator[pq.ParquetFile]:
         for part in self.manifest["parts"]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from featurestore.definitions.catalog import Schema
+from featurestore.definitions.settings import parse_memory
 from featurestore.definitions.sql import literal, quote
 from featurestore.errors import DataError, Error
 
@@ -37,6 +38,8 @@ class Database:
         """)
         self.frames: dict[str, pa.Table] = {}
         """Arrow tables that every query can read."""
+        self.memory = memory or parse_memory(self.execute("select current_setting('memory_limit')")[0][0])
+        """The bytes that DuckDB may use. Without a limit, most of what the machine or the container has."""
 
     def close(self) -> None:
         self._connection.close()
@@ -57,9 +60,17 @@ class Database:
         with self._cursor(sql, frames) as cursor:
             return cursor.sql(sql).to_arrow_table()
 
-    def batches(self, sql: str, rows: int, **frames: pa.Table) -> Iterator[pa.RecordBatch]:
+    def batches(self, sql: str, rows: int, **frames: pa.Table) -> Iterator[pa.Table]:
+        """The result a part at a time. An empty result has one empty part, which gives its columns."""
+        import pyarrow as pa
+
         with self._cursor(sql, frames) as cursor:
-            yield from cursor.sql(sql).to_arrow_reader(rows)
+            reader, empty = cursor.sql(sql).to_arrow_reader(rows), True
+            for batch in reader:
+                empty = False
+                yield pa.Table.from_batches([batch])
+            if empty:
+                yield pa.Table.from_batches([], reader.schema)
 
     def describe(self, sql: str, **frames: pa.Table) -> Schema:
         """The columns of one SELECT, which is bound and not run."""
@@ -79,8 +90,11 @@ class Database:
 
 
 def typed(frame: str, schema: Schema) -> str:
-    """An Arrow table as a relation, with the types that Arrow cannot tell apart put back."""
-    return f"(select {', '.join(f'{quote(n)}::{type} as {quote(n)}' for n, type in schema.types.items())} from {frame})"
+    """An Arrow table as a relation, with the types that Arrow cannot tell apart put back. An empty type is left be."""
+    columns = (
+        f"{quote(name)}::{type} as {quote(name)}" if type else quote(name) for name, type in schema.types.items()
+    )
+    return f"(select {', '.join(columns)} from {frame})"
 
 
 def plain_message(error: Exception) -> str:

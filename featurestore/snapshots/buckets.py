@@ -1,0 +1,135 @@
+"""Build a table that does not fit in memory: values a bucket of entities at a time, then rows a range at a time.
+
+The law is what allows this. A proved value does not depend on which other rows are asked for.
+"""
+
+from __future__ import annotations
+
+import itertools
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from featurestore.compiler.shapes import SPLIT, needed_columns
+from featurestore.definitions.catalog import AS_OF, TIME_TYPES, Schema, is_number
+from featurestore.definitions.sql import quote, quoted
+from featurestore.engine.compiled import CompiledDataset, CompiledFeature
+from featurestore.engine.histories import BATCH_ROWS, Buckets
+from featurestore.engine.rows import ROW, Rows
+from featurestore.engine.sources import Sources
+from featurestore.engine.tables import for_users, side_by_side
+from featurestore.snapshots.rows import rows_schema
+from featurestore.storage.arrays import to_arrow, values_of
+from featurestore.storage.spool import Spool
+
+log = logging.getLogger("featurestore")
+Compute = Callable[[Rows, Sequence[CompiledFeature], Buckets], list[pa.Table]]
+_COPIES = 3
+"""Of each value, at the height of the work: as it is read or folded, as it is gathered, and as it is written."""
+
+
+def bytes_needed(features: Sequence[CompiledFeature], columns: Schema, rows: int, sources: Sources) -> int:
+    """Roughly the memory that computing these features takes, outside DuckDB."""
+    needed = {c: None for feature in features for c in feature.lineage() if isinstance(c, CompiledFeature)}
+    histories = {source: None for feature in needed for source in feature.sources}
+    per_row = _width(columns) + sum(_width(feature.values) for feature in needed)
+    return _COPIES * (rows * per_row + sum(sources.size(source) * _width(source.table.schema) for source in histories))
+
+
+def _width(schema: Schema) -> int:
+    return sum(8 if is_number(type) or type in TIME_TYPES else 24 for type in schema.types.values())
+
+
+@dataclass
+class _Group:
+    """Features of one entity, with the rows that they need, by bucket, and their values, by range."""
+
+    features: list[CompiledFeature]
+    columns: Schema
+    buckets: Buckets
+    rows: Spool
+    values: Spool
+
+    @property
+    def number_sql(self) -> str:
+        # Without an entity any rows can go together, and those of one as_of have the same values.
+        by = self.buckets.entity or {AS_OF: self.columns.types[AS_OF]}
+        return Buckets(by, self.buckets.count, self.buckets.folder).number_sql(list(map(quote, by)))
+
+
+class BucketedBuild:
+    def __init__(self, dataset: CompiledDataset, sources: Sources, rows: int, budget: int, folder: Path) -> None:
+        self._dataset, self._database, self._schema = dataset, sources.database, rows_schema(dataset)
+        self._rows, self._count = Spool(folder), 0
+        everything = [*dataset.features, *dataset.labels]
+        width = _width(self._schema) + sum(_width(feature.values) for feature in everything)
+        self._range_rows = max(budget // (2 * _COPIES * width), 1000)
+        self._groups = []
+        for (entity, waived), features in _by_entity(everything).items():
+            names = [
+                *(name for feature in features for name in needed_columns(feature.header)),
+                *[SPLIT] * bool(dataset.labels),
+            ]
+            columns = self._schema.only(names)
+            # A waived value may depend on the other rows, so it is given them all at once.
+            count = 1 if waived else math.ceil(bytes_needed(features, columns, rows, sources) / budget)
+            buckets = Buckets(self._schema.only(entity).types, max(count, 1), folder)
+            self._groups.append(_Group(features, columns, buckets, Spool(folder), Spool(folder)))
+
+    def deal_rows(self, sql: str, check: Callable[[Rows], None]) -> None:
+        names, previous = self._schema.names, None
+        numbers = "".join(f", {group.number_sql}" for group in self._groups)
+        for batch in self._database.batches(
+            f"select {quoted(names)}{numbers} from ({sql})", min(BATCH_ROWS, self._range_rows)
+        ):
+            table, places = batch.select(range(len(names))), np.arange(self._count, self._count + batch.num_rows)
+            # With the row before, since a repeated key can straddle two batches.
+            check(Rows(table if previous is None else pa.concat_tables([previous, table]), self._schema))
+            self._rows.add(table, places // self._range_rows)
+            for place, group in enumerate(self._groups, len(names)):
+                group.rows.add(
+                    table.select(group.columns.names).append_column(ROW, to_arrow(places)),
+                    values_of(batch.column(place)),
+                )
+            previous, self._count = table.slice(max(table.num_rows - 1, 0)), self._count + batch.num_rows
+
+    def compute(self, compute: Compute) -> None:
+        for group in self._groups:
+            for group.buckets.current in range(group.buckets.count):
+                log.info("Bucket %d of %d", group.buckets.current + 1, group.buckets.count)
+                table = group.rows.pile(group.buckets.current)
+                rows = Rows(table.drop_columns([ROW]), group.columns)
+                values = side_by_side([table.select([ROW]), *compute(rows, group.features, group.buckets)])
+                group.values.add(values, values_of(table[ROW]) // self._range_rows)
+                del table, rows, values
+                pa.default_memory_pool().release_unused()
+            for spool in (group.rows, *group.buckets.spools.values()):
+                spool.remove()
+
+    def ranges(self) -> Iterator[pa.Table]:
+        """The whole table, in order."""
+        names = [name for feature in (*self._dataset.features, *self._dataset.labels) for name in feature.columns]
+        for number in range(max(math.ceil(self._count / self._range_rows), 1)):
+            values = side_by_side([_in_order(group.values.pile(number)) for group in self._groups])
+            yield side_by_side([for_users(self._rows.pile(number), self._schema), values.select(names)])
+
+
+def _by_entity(features: Sequence[CompiledFeature]) -> dict[tuple[tuple[str, ...], bool], list[CompiledFeature]]:
+    groups = defaultdict(list)
+    for feature in features:
+        waivers = itertools.chain.from_iterable(compiled.waivers for compiled in feature.lineage())
+        groups[tuple(sorted(feature.header.entity)), any(w.rule.severity == "error" for w in waivers)].append(feature)
+    return groups
+
+
+def _in_order(values: pa.Table) -> pa.Table:
+    places = values_of(values[ROW])
+    order = np.empty(len(places), np.int64)
+    order[places - places.min(initial=2**62)] = np.arange(len(places))
+    return values.drop_columns([ROW]).take(to_arrow(order))

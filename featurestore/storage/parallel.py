@@ -1,0 +1,40 @@
+"""Threads, for work that lets go of the interpreter's lock: DuckDB, Arrow, NumPy and the kernels."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES) -> list[Result]:
+    """The results in order. The first failure in that order is raised, and what has not started is dropped."""
+    items = list(items)
+    if len(items) < 2 or threads < 2:
+        return [work(item) for item in items]
+    pool = ThreadPoolExecutor(threads)
+    try:
+        return list(pool.map(work, items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+class Once:
+    """Does each piece of work once, however many threads ask for it."""
+
+    def __init__(self) -> None:
+        self._results: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.Lock] = {}
+
+    def __call__(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        if key not in self._results:
+            with self._locks.setdefault(key, threading.Lock()):
+                if key not in self._results:
+                    self._results[key] = work()
+        result: Result = self._results[key]
+        return result

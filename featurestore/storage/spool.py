@@ -1,0 +1,44 @@
+"""Rows dealt into numbered piles on disk, for work that does not fit in memory."""
+
+from __future__ import annotations
+
+import uuid
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from featurestore.storage.arrays import Array, to_arrow
+
+
+class Spool:
+    """Each pile keeps its rows in the order in which they were added."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / f"{uuid.uuid4().hex}.spool"
+        self._places: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        self.schema: pa.Schema | None = None
+        """Wide enough for all that has been added."""
+
+    def add(self, table: pa.Table, piles: Array) -> None:
+        self.schema = pa.unify_schemas([self.schema or table.schema, table.schema], promote_options="permissive")
+        if (piles[1:] < piles[:-1]).any():
+            order = np.argsort(piles.astype(np.min_scalar_type(piles.max())), kind="stable")
+            table, piles = table.take(to_arrow(order)), piles[order]
+        starts = [0, *(np.flatnonzero(piles[1:] != piles[:-1]) + 1).tolist(), len(piles)]
+        with pa.OSFile(str(self._path), "ab") as file:
+            for start, end in zip(starts, starts[1:] if len(piles) else (), strict=False):
+                offset = file.tell()
+                with pa.ipc.new_stream(file, table.schema) as writer:
+                    writer.write_table(table.slice(start, end - start))
+                self._places[int(piles[start])].append((offset, file.tell() - offset))
+
+    def pile(self, number: int) -> pa.Table:
+        assert self.schema is not None
+        with pa.OSFile(str(self._path)) as file:
+            parts = [pa.ipc.open_stream(file.read_at(size, offset)).read_all() for offset, size in self._places[number]]
+        return pa.concat_tables([part.cast(self.schema) for part in parts] or [self.schema.empty_table()])
+
+    def remove(self) -> None:
+        self._path.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Run range joins without forming the pairs. docs/internals.md explains how."""
