@@ -1,0 +1,16 @@
+-- why: The month joined is the one that ended before as_of's month began.
+{{ feature(entity="customer_id") }}
+with monthly as (
+    select customer_id, date_trunc('month', issued_at) as month, count(*) as n, sum(amount) as revenue
+    from {{ ref("invoices") }}
+    group by 1, 2
+)
+select
+    s.customer_id,
+    s.as_of,
+    coalesce(m1.revenue, 0) as revenue_last_month,
+    m1.n as invoices_last_month,
+    m1.revenue / nullif(m2.revenue, 0) - 1 as revenue_mom_growth
+from {{ spine() }} s
+left join monthly m1 on m1.customer_id = s.customer_id and m1.month = date_trunc('month', s.as_of) - interval 1 month
+left join monthly m2 on m2.customer_id = s.customer_id and m2.month = date_trunc('month', s.as_of) - interval 2 month

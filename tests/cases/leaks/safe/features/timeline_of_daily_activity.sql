@@ -1,0 +1,8 @@
+-- why: A day's totals are published at the end of the day on which they were loaded.
+{{ feature(entity="customer_id", event_time="day_start", known_at="day_end", ttl="14 days") }}
+with daily as (
+    select customer_id, date_trunc('day', loaded_at) as day_start, count(*) as events_that_day, avg(seconds) as mean_seconds_that_day
+    from {{ ref("events") }}
+    group by 1, 2
+)
+select *, day_start + interval 1 day as day_end from daily
