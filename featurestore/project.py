@@ -9,11 +9,14 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from featurestore.compiler.fixing import Fix, proposed_fix
 from featurestore.compiler.lint import lint, outcomes_of
 from featurestore.compiler.listing import Listing, listing, runnable_sql
+from featurestore.compiler.plain_sql import LabelTable, lint_plain_sql
 from featurestore.compiler.workspace import Workspace, open_workspace
 from featurestore.diagnostics.findings import LintReport
-from featurestore.engine.compiled import Compiled, CompiledDataset
+from featurestore.diagnostics.rules import Rule, rule_named
+from featurestore.engine.compiled import Compiled, CompiledDataset, CompiledSource
 from featurestore.errors import Error, listed
 from featurestore.starter import write_starter
 from featurestore.storage.files import StateFolder, file_errors, remove_folder
@@ -62,12 +65,65 @@ class Project:
 
     def lint(self, names: str | Iterable[str] = ()) -> LintReport:
         """Prove that no value uses the future: in the definitions named, or else in all."""
-        with self._open() as workspace:
+        with self._open(needs_data=False) as workspace:
             return lint(workspace.compiler, _chosen(workspace, names))
+
+    def fix(self, names: str | Iterable[str] = (), *, write: bool = True) -> list[Fix]:
+        """Add the missing bounds, in each definition where there is one right way and the result is then proved."""
+        with self._open(needs_data=False) as workspace:
+            errors = lint(workspace.compiler, _chosen(workspace, names)).errors
+            definitions = workspace.compiler.definitions
+            broken = [
+                definitions[name] for name in dict.fromkeys(error.definition for error in errors if error.remedies)
+            ]
+            fixes = [fix for file in broken if (fix := proposed_fix(file, [e for e in errors if e.path == file.path]))]
+        # One that is not proved is dropped, and so may be one that reads it.
+        while fixes:
+            with self._open(needs_data=False, texts={fix.path: fix.after for fix in fixes}) as workspace:
+                verdicts = lint(workspace.compiler, [fix.definition for fix in fixes]).verdicts
+            if len(proved := [fix for fix in fixes if verdicts[fix.definition] != "rejected"]) == len(fixes):
+                break
+            fixes = proved
+        with file_errors():
+            for fix in fixes if write else ():
+                fix.write(self.path)
+        return fixes
+
+    def lint_sql(
+        self,
+        paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+        *,
+        label_table: str,
+        time_column: str,
+        key: str | Iterable[str] = (),
+        dialect: str = "duckdb",
+    ) -> LintReport:
+        """Lint plain SQL files, or folders of them, whose tables this project declares as sources."""
+        files = [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+        with self._open(needs_data=False) as workspace:
+            return lint_plain_sql(
+                workspace.compiler, files, LabelTable(label_table, time_column, tuple(_names(key))), dialect
+            )
+
+    @staticmethod
+    def rule(name: str) -> Rule:
+        """A rule, with its `severity`, `summary` and `text`."""
+        return rule_named(name)
+
+    def types(self) -> Path:
+        """Record the inputs' column types in a file to commit, so that lint can run where the data is absent."""
+        with self._open() as workspace:
+            compiler = workspace.compiler
+            sources = [
+                compiler.accepted(compiler.compile(name), CompiledSource)
+                for name in compiler.definitions.of_kind("source")
+            ]
+            workspace.inputs.recorded.write({source.name: source.input_schemas for source in sources})
+            return workspace.inputs.recorded.path
 
     def compile(self, names: str | Iterable[str] = ()) -> dict[str, str]:
         """The SQL that will run, for the definitions named or else for all."""
-        with self._open() as workspace:
+        with self._open(needs_data=False) as workspace:
             compiler = workspace.compiler
             outcomes = outcomes_of(compiler, _chosen(workspace, names))
             return {
@@ -88,7 +144,7 @@ class Project:
         from featurestore.snapshots.building import build_snapshot
         from featurestore.snapshots.snapshot import check_export_path
 
-        with self._open(memory_limit) as workspace:
+        with self._open(memory_limit=memory_limit) as workspace:
             compiled = _dataset(workspace, dataset)
             target = export and check_export_path(
                 export, [path for table in compiled.all_inputs for path in table.stamps]
@@ -142,8 +198,8 @@ class Project:
         with file_errors():
             return remove_folder(StateFolder(self.path).cache)
 
-    def _open(self, memory_limit: str | None = None) -> AbstractContextManager[Workspace]:
-        return open_workspace(self.path, self._seeds, self._variables, memory_limit)
+    def _open(self, **options: Any) -> AbstractContextManager[Workspace]:
+        return open_workspace(self.path, self._seeds, self._variables, **options)
 
 
 def _names(names: str | Iterable[str]) -> list[str]:
@@ -163,4 +219,6 @@ def _dataset(workspace: Workspace, name: str | None) -> CompiledDataset:
     name, *others = [name] if name else compiler.datasets()
     if others:
         raise Error(f"The project has several datasets. Name one of {listed([name, *others])}.")
-    return compiler.accepted(compiler.compile(compiler.named(name, "dataset").name), CompiledDataset)
+    dataset = compiler.accepted(compiler.compile(compiler.named(name, "dataset").name), CompiledDataset)
+    workspace.require_data(dataset)
+    return dataset

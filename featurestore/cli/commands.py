@@ -52,19 +52,57 @@ def ls(invocation: Invocation) -> None:
 
 @main.command()
 @click.argument("names", nargs=-1)
-@verb("full", "json")
-def lint(invocation: Invocation, names: tuple[str, ...]) -> None:
-    """Prove that no definition uses the future."""
-    from featurestore.cli.findings import print_findings, verdict_line
+@click.option("--fix", is_flag=True, help="Add missing bounds, where there is one right way and it is then proved.")
+@click.option("--diff", is_flag=True, help="Show what --fix would change, and change nothing.")
+@click.option("--label-table", metavar="TABLE", help="For plain SQL: the table that has the prediction times.")
+@click.option("--time-column", metavar="COLUMN", help="For plain SQL: that table's prediction time.")
+@click.option("--key", multiple=True, metavar="COLUMN", help="For plain SQL: what tells that table's rows apart.")
+@click.option("--dialect", metavar="NAME", help="For plain SQL: any dialect that sqlglot reads.")
+@verb("full", "concise", "json", "github", "sarif")
+def lint(invocation: Invocation, names: tuple[str, ...], fix: bool, diff: bool, **plain: Any) -> None:
+    """Prove that no definition uses the future.
 
+    NAMES are definitions, or all by default. With --label-table they are plain .sql files, or folders of them.
+    """
+    from featurestore.cli.findings import print_report
+
+    plain = {option: value for option, value in plain.items() if value}
+    if plain and (fix or diff or not (names and {"label_table", "time_column"} <= set(plain))):
+        raise click.UsageError("Plain SQL needs its files, --label-table and --time-column, and cannot be fixed.")
+    project = invocation.project()
     with progress():
-        report = invocation.project().lint(names)
-    if invocation.wants_json:
-        echo_json(report.to_dict())
-    else:
-        print_findings(report.findings)
-        click.echo(verdict_line(report))
+        fixes = project.fix(names, write=not diff) if fix or diff else []
+        report = project.lint_sql(names, **plain) if plain else project.lint(names)
+    print_report(report, invocation, fixes, preview=diff)
     sys.exit(1 if report.errors else 0)
+
+
+@main.command()
+@click.argument("name", required=False)
+@verb()
+def rule(invocation: Invocation, name: str | None) -> None:
+    """Explain a rule, or list them all."""
+    from featurestore.diagnostics.rules import Rule, rule_named
+
+    rules = [rule_named(name)] if name else list(Rule)
+    if invocation.wants_json:
+        echo_json({"rules": [{"name": r, "severity": r.severity, "summary": r.summary, "text": r.text} for r in rules]})
+    elif name:
+        click.echo(f"{name} ({rules[0].severity})\n\n{rules[0].text}", nl=False)
+    else:
+        click.echo("\n".join(f"{r:<28}{r.severity:<9}{r.summary}" for r in rules))
+
+
+@main.command()
+@verb()
+def types(invocation: Invocation) -> None:
+    """Record the inputs' column types, so that lint can run without the data."""
+    with progress():
+        path = invocation.project().types()
+    if invocation.wants_json:
+        echo_json({"path": path})
+    else:
+        click.echo(f"Wrote {path}. Commit it.")
 
 
 @main.command(name="compile")

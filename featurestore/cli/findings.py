@@ -2,15 +2,47 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from featurestore.cli.plumbing import Invocation, echo_json
 from featurestore.diagnostics.findings import Finding, LintReport
+from featurestore.diagnostics.formats import github_annotation, sarif
+
+if TYPE_CHECKING:
+    from featurestore.compiler.fixing import Fix
 
 _COLOURS = {"error": "red", "warning": "yellow", "waived": "cyan"}
 _WIDEST_EXCERPT = 160
+
+
+def print_report(report: LintReport, invocation: Invocation, fixes: list[Fix], preview: bool) -> None:
+    format = invocation.output_format
+
+    def path_of(finding: Finding) -> str:
+        in_project = Path(invocation.project_dir, finding.path)
+        return Path(os.path.relpath(in_project if in_project.exists() else finding.path)).as_posix()
+
+    if format == "json":
+        echo_json(report.to_dict() | {"fixes": [{"path": fix.path, "diff": fix.diff} for fix in fixes]})
+    elif format == "sarif":
+        echo_json(sarif(report.findings, path_of))
+    elif preview:
+        click.echo("".join(fix.diff for fix in fixes), nl=False)
+        unfixed = len({error.definition for error in report.errors} - {fix.definition for fix in fixes})
+        click.echo(f"{len(fixes)} would be fixed. {unfixed} more are rejected.", err=True)
+    else:
+        for finding in report.findings if format != "full" else ():
+            click.echo(github_annotation(finding, path_of(finding)) if format == "github" else finding)
+        print_findings(report.findings if format == "full" else ())
+        for fix in fixes:
+            click.echo(f"Fixed {fix.path}")
+        click.echo(verdict_line(report))
 
 
 def print_findings(findings: Iterable[Finding], err: bool = False) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import json
 import logging
 import sys
@@ -51,6 +52,8 @@ def verb(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
         @functools.wraps(command)
         def run(project_dir: str, output_format: str, variables: tuple[str, ...], **options: Any) -> None:
             invocation = Invocation(project_dir, output_format, dict(map(_variable, variables)))
+            # A run is short and makes millions of small objects, which the collector would go through many times.
+            gc.set_threshold(100_000, 20, 20)
             try:
                 command(invocation, **options)
             except Error as error:

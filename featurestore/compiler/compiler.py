@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from featurestore.compiler import shapes
 from featurestore.compiler.references import check_references, default_spine
 from featurestore.compiler.typed_queries import TypedQuery, Typer
-from featurestore.definitions.catalog import AS_OF, SUPERSEDED_AT, Schema, Table
+from featurestore.definitions.catalog import AS_OF, SUPERSEDED_AT, Schema
 from featurestore.definitions.definition import RAW, REFS, SPINE, STORE, Definition
 from featurestore.definitions.headers import DatasetHeader, FeatureHeader, LabelHeader, SourceHeader
 from featurestore.definitions.loading import Definitions
@@ -103,7 +103,9 @@ class Compiler:
         definition = self.definitions[name]
         header, spine = definition.header, None
         if isinstance(header, FeatureHeader | LabelHeader) and not definition.flaw:
-            spine = shapes.spine_of(header, columns or default_spine(definition, self.definitions, self._schema_of))
+            spine = shapes.spine_of(
+                header, columns or default_spine(definition, self.definitions, self.compiled_source)
+            )
         if spine not in self.outcomes.setdefault(name, {}):
             outcome = Outcome(definition)
             try:
@@ -116,8 +118,8 @@ class Compiler:
             self.outcomes[name][spine] = outcome
         return self.outcomes[name][spine]
 
-    def _schema_of(self, source: str) -> CompiledSource | None:
-        compiled = self.compile(source).compiled
+    def compiled_source(self, name: str) -> CompiledSource | None:
+        compiled = self.compile(name).compiled
         return compiled if isinstance(compiled, CompiledSource) else None
 
     def _compile(self, outcome: Outcome, spine: Schema | None) -> None:
@@ -135,7 +137,8 @@ class Compiler:
     def _source(self, outcome: Outcome, header: SourceHeader) -> None:
         definition = outcome.definition
         inputs = {name: self._open(definition, name, header.inclusive) for name in definition.raw_inputs}
-        typed = self._typer.type(definition.sql, {f"{RAW}.{name}": table.schema for name, table in inputs.items()}, [])
+        sql = shapes.declared_columns(definition, header) if header.columns else definition.sql
+        typed = self._typer.type(sql, {f"{RAW}.{name}": table.schema for name, table in inputs.items()}, [])
         table = shapes.source_table(definition, header, typed.outputs)
         if typed.not_bound:
             outcome.add([typed.not_bound])
@@ -150,14 +153,14 @@ class Compiler:
     def _open(self, definition: Definition, name: str, inclusive: bool) -> InputTable:
         raw = definition.raw_inputs[name]
         try:
-            return self._inputs.open(raw, inclusive)
+            return self._inputs.open(definition.name, raw, inclusive)
         except Error as error:
-            cause, _, cure = str(error).partition(". ")
-            raise shapes.invalid(definition, raw.location, f"{cause}.", cure) from None
+            raise shapes.invalid(definition, raw.location, *shapes.split_message(error)) from None
 
     def _feature(self, outcome: Outcome, header: FeatureHeader | LabelHeader, spine: Schema) -> None:
         definition = outcome.definition
-        refs, tables, typed = self._typed(outcome, spine)
+        refs = self.references(outcome, spine)
+        tables, typed = {name: ref.table for name, ref in refs.items()}, self.typed(definition, refs, spine)
         timeline = None
         if isinstance(header, FeatureHeader) and header.is_timeline:
             timeline, values = shapes.timeline_of(definition, header, typed, tables)
@@ -174,17 +177,16 @@ class Compiler:
         )
         dropped = timeline and SUPERSEDED_AT not in (*values.names, *timeline.ranking, *timeline.entity)
         unpublished = (SUPERSEDED_AT,) if dropped else ()
-        self._prove(outcome, typed, Claim(header, typed.query, typed.outputs, tables, spine.types, unpublished))
+        self.prove(outcome, typed, Claim(header, typed.query, typed.outputs, tables, spine.types, unpublished))
 
     def _dataset(self, outcome: Outcome, header: DatasetHeader) -> None:
         definition = outcome.definition
-        refs, tables, typed = self._typed(outcome, None)
+        refs = self.references(outcome, None)
+        tables, typed = {name: ref.table for name, ref in refs.items()}, self.typed(definition, refs, None)
         shapes.check_dataset(definition, header, typed.outputs)
         dataset = CompiledDataset(definition=definition, query=typed.query, outputs=typed.outputs, refs=refs)
         outcome.compiled = dataset
-        self._prove(
-            outcome, typed, Claim(header, typed.query, typed.outputs, tables, typed.outputs.only([AS_OF]).types)
-        )
+        self.prove(outcome, typed, Claim(header, typed.query, typed.outputs, tables, typed.outputs.only([AS_OF]).types))
         for name in (*header.features, *header.labels):
             listed = self.definitions[name].header
             if isinstance(listed, FeatureHeader | LabelHeader):
@@ -200,29 +202,32 @@ class Compiler:
         if clash := shapes.name_clash(own, "the dataset", (*dataset.features, *dataset.labels)):
             raise shapes.invalid(definition, *clash, "Rename one of the two.")
 
-    def _typed(
-        self, outcome: Outcome, spine: Schema | None
-    ) -> tuple[dict[str, CompiledSource | CompiledFeature], dict[str, Table], TypedQuery]:
+    def references(self, outcome: Outcome, spine: Schema | None) -> dict[str, CompiledSource | CompiledFeature]:
         definition, refs = outcome.definition, {}
         for name in definition.refs:
             outcome.needs.append(needed := self.compile(name, spine))
-            rejected = Flaw(
-                Rule.REJECTED_DEPENDENCY,
-                f"`{name}` is rejected, so what reads it cannot be proved.",
-                f"Fix {needed.definition.path} first.",
-                definition.position_of(name) if needed.errors else None,
-            )
-            if not isinstance(needed.compiled, CompiledSource | CompiledFeature):
-                raise rejected
-            outcome.add([rejected] if needed.errors else [])
+            if needed.errors:
+                message, help = (
+                    f"`{name}` is rejected, so what reads it cannot be proved.",
+                    f"Fix {needed.definition.path} first.",
+                )
+                rejected = Flaw(Rule.REJECTED_DEPENDENCY, message, help, definition.position_of(name))
+                if not needed.compiled:
+                    raise rejected
+                outcome.add([rejected])
+            assert isinstance(needed.compiled, CompiledSource | CompiledFeature)
             refs[name] = needed.compiled
+        return refs
+
+    def typed(
+        self, definition: Definition, refs: Mapping[str, CompiledSource | CompiledFeature], spine: Schema | None
+    ) -> TypedQuery:
         schemas = {f"{REFS}.{name}": ref.table.schema for name, ref in refs.items()}
         schemas |= {f"{STORE}.{SPINE}": spine} if spine and definition.uses_spine else {}
         sources = [ref.table for ref in refs.values() if isinstance(ref, CompiledSource)]
-        typed = self._typer.type(definition.sql, schemas, sources)
-        return refs, {name: ref.table for name, ref in refs.items()}, typed
+        return self._typer.type(definition.sql, schemas, sources)
 
-    def _prove(self, outcome: Outcome, typed: TypedQuery, claim: Claim) -> None:
+    def prove(self, outcome: Outcome, typed: TypedQuery, claim: Claim) -> None:
         assert outcome.compiled
         if typed.not_bound:
             outcome.add([typed.not_bound])

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from featurestore.compiler.compiler import Compiler, Outcome, with_waivers
 from featurestore.diagnostics.findings import Finding, Judgement, LintReport, verdict_of
-from featurestore.engine.compiled import CompiledSource
 
 
 def outcomes_of(compiler: Compiler, names: Sequence[str]) -> dict[str, list[Outcome]]:
@@ -32,7 +31,5 @@ def lint(compiler: Compiler, names: Sequence[str]) -> LintReport:
         obligations = tuple(dict.fromkeys(str(duty) for variant in compiled for duty in variant.obligations))
         judgements.append(Judgement(name, definition.kind, definition.path, verdict_of(found), obligations))
         findings += found
-        assumptions += [
-            text for source in compiled if isinstance(source, CompiledSource) for text in source.assumptions
-        ]
+        assumptions += [text for variant in compiled for text in variant.assumptions]
     return LintReport(judgements, findings, assumptions)

@@ -33,12 +33,14 @@ def check_references(definition: Definition, definitions: Definitions) -> None:
     if cycle := _cycle(definition.name, definitions):
         message = f"These refer to each other in a circle: {' -> '.join(cycle)}."
         raise invalid(definition, cycle[1], message, "Remove one of the references.")
+    own_spine = header.spine if isinstance(header, FeatureHeader | LabelHeader) else ()
     for name in definition.refs:
         other = definitions[name].header
-        if isinstance(other, FeatureHeader) and isinstance(header, FeatureHeader | LabelHeader):
-            if missing := [column for column in other.spine if column not in header.spine]:
-                message = f"`{name}` needs {listed(missing)}, which this {what}'s spine does not have."
-                raise invalid(definition, name, message, "Add it to `entity` or `inputs`.")
+        if isinstance(other, FeatureHeader) and (
+            missing := [column for column in other.spine if column not in own_spine]
+        ):
+            message = f"`{name}` needs {listed(missing)}, which this {what}'s spine does not have."
+            raise invalid(definition, name, message, "Add it to `entity` or `inputs`.")
     if isinstance(header, DatasetHeader):
         for kind, names in (("feature", header.features), ("label", header.labels)):
             for name in names:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 
 from featurestore.compiler.typed_queries import TypedQuery
@@ -21,12 +22,13 @@ from featurestore.definitions.catalog import (
 )
 from featurestore.definitions.definition import Definition
 from featurestore.definitions.headers import DatasetHeader, FeatureHeader, LabelHeader, SourceHeader
-from featurestore.definitions.sql import offset_of
+from featurestore.definitions.sql import offset_of, quote
 from featurestore.definitions.timelines import Timeline, with_superseded
 from featurestore.diagnostics.findings import Flaw
 from featurestore.diagnostics.rules import Rule
 from featurestore.engine.compiled import ENDED_AS, ENDED_AT, CompiledFeature
-from featurestore.errors import did_you_mean
+from featurestore.errors import Error, did_you_mean
+from featurestore.inputs.text import sql_type
 from featurestore.prover.law import timeline_is_inclusive
 
 SPLIT = "split"
@@ -35,6 +37,23 @@ _OTHER_PRECISIONS = ("TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS")
 
 def invalid(definition: Definition, word: str, message: str, help: str) -> Flaw:
     return Flaw(Rule.INVALID_DEFINITION, message, help, definition.position_of(word))
+
+
+def declared_columns(definition: Definition, header: SourceHeader) -> str:
+    """A query with the columns that the header declares, and no rows."""
+    if re.sub("--.*", "", definition.sql).strip():
+        raise invalid(definition, "columns", "`columns` stands in for a query.", "Remove one of the two.")
+    try:
+        columns = [f"null::{sql_type(type)} as {quote(name)}" for name, type in header.columns.items()]
+    except Error as error:
+        raise invalid(definition, "columns", *split_message(error)) from None
+    return f"select {', '.join(columns)} where false"
+
+
+def split_message(error: Error) -> tuple[str, str]:
+    """The cause, and the cure."""
+    cause, _, cure = str(error).partition(". ")
+    return f"{cause}.", cure
 
 
 def source_table(definition: Definition, header: SourceHeader, outputs: Schema) -> SourceTable:

@@ -14,7 +14,7 @@ from featurestore.definitions.catalog import Schema, SourceTable, fold
 from featurestore.definitions.definition import RAW, REFS, STORE
 from featurestore.definitions.parsing import parse_query
 from featurestore.definitions.scopes import UnknownName, not_understood
-from featurestore.definitions.sql import offset_of, quote
+from featurestore.definitions.sql import offset_of, quote, to_sql
 from featurestore.diagnostics.findings import Flaw
 from featurestore.diagnostics.rules import Rule
 from featurestore.errors import did_you_mean
@@ -57,9 +57,16 @@ class Typer:
             if flaw.rule is not Rule.NOT_UNDERSTOOD:
                 raise
             return _unbound(parsed, outputs, flaw)
-        if bound.named_selects != names and not bound.find(exp.SetOperation):
-            return _unbound(parsed, outputs, not_understood(parsed, "An expression that gives several columns"))
+        if not self._has_columns(bound, outputs):
+            help = "Once its names are spelt out, it no longer has the same columns. Name each column and its table."
+            return _unbound(parsed, outputs, not_understood(parsed, "The query", help))
         return TypedQuery(bound, outputs)
+
+    def _has_columns(self, query: exp.Query, outputs: Schema) -> bool:
+        try:
+            return list(self._database.describe(to_sql(query)).types.items()) == list(outputs.types.items())
+        except duckdb.Error:
+            return False
 
     def _parse(self, sql: str, tables: Mapping[str, Schema]) -> exp.Query:
         try:
@@ -98,7 +105,10 @@ def _from_duckdb(sql: str, error: Exception, at: object, help: str = "Correct th
         offset = max(sql.find(place[1][len(place[3]) :].removesuffix("..."), line_start), line_start)
     elif (word := re.search(r'"(\w+)"', message)) and (found := re.search(rf"\b{word[1]}\b", sql)):
         offset = offset or found.start()
-    if "VARCHAR" in message:
+    if "Cannot mix aggregates" in message:
+        help = "GROUP BY ALL does not allow that. List the keys, as in `group by s.customer_id, s.as_of`."
+        offset = next((found.start() for found in re.finditer(r"(?i)group\s+by\s+all", sql)), offset)
+    elif "VARCHAR" in message:
         help = "If a column was read as text, cast it in its source, or give `seed` or `file` its `types` or format."
     return Flaw(Rule.INVALID_DEFINITION, f"DuckDB refuses the query: {message}", help, offset)
 
@@ -110,7 +120,10 @@ def _misspelling(parsed: exp.Query, columns: Mapping[str, list[str]], sources: l
         name, at = unknown.name, offset_of(unknown.node)
         for source in (source for source in sources if name in source.hidden):
             message = f"`{source.name}.{name}` cannot be read, since its source does not say when it is known."
-            help = f"In `{source.name}`, list it in `facts` if it is known with the row, or else under its clock in `outcomes`."
+            help = (
+                f"In `{source.name}`, list it in `facts` if it is known with the row, or else under its clock "
+                f"in `outcomes`."
+            )
             return Flaw(Rule.UNDECLARED_COLUMN, message, help, at)
         return Flaw(
             Rule.INVALID_DEFINITION, f"There is no column or table `{name}`.", did_you_mean(name, unknown.choices), at

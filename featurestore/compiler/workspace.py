@@ -11,6 +11,8 @@ from typing import Any
 from featurestore.compiler.compiler import Compiler
 from featurestore.definitions.loading import Definitions
 from featurestore.definitions.settings import load_settings, parse_memory
+from featurestore.engine.compiled import Compiled, CompiledSource
+from featurestore.errors import Error
 from featurestore.inputs.reading import Inputs
 from featurestore.storage.database import Database
 from featurestore.storage.files import StateFolder, file_errors, remove_folder
@@ -27,16 +29,35 @@ class Workspace:
     array_memory: int
     """The bytes that may be held in Arrow and NumPy."""
     database: Database
+    inputs: Inputs
     compiler: Compiler
+
+    def require_data(self, compiled: Compiled) -> None:
+        """That each source it needs has rows to give, with the types that are recorded for them."""
+        for source in (source for source in compiled.lineage() if isinstance(source, CompiledSource)):
+            if source.header.columns:
+                raise Error(
+                    f"{source.path} only declares its columns, so it has no data. Give it a query in place "
+                    f"of `columns`."
+                )
+            for name, raw in source.definition.raw_inputs.items():
+                if source.inputs[name].stamps:
+                    self.inputs.recorded.require_same(source.name, raw.location, source.inputs[name].schema)
 
 
 @contextmanager
 def open_workspace(
-    root: Path, seeds: Mapping[str, Any], variables: Mapping[str, Any], memory_limit: str | None = None
+    root: Path,
+    seeds: Mapping[str, Any],
+    variables: Mapping[str, Any],
+    needs_data: bool = True,
+    memory_limit: str | None = None,
+    texts: Mapping[str, str] | None = None,
 ) -> Iterator[Workspace]:
+    """`texts` takes the place of what some definitions' files hold."""
     with file_errors():
         settings, state = load_settings(root), StateFolder(root)
-        definitions = Definitions(root, settings.vars | dict(variables))
+        definitions = Definitions(root, settings.vars | dict(variables), texts)
         limit = memory_limit or settings.limits.memory
         memory = parse_memory(limit) if limit else None
         folders = [root, *((root / folder).resolve() for folder in settings.inputs.folders)]
@@ -45,7 +66,7 @@ def open_workspace(
         arrays = int((memory or database.memory) * _ARRAY_SHARE)
         try:
             with closing(database):
-                compiler = Compiler(definitions, Inputs(state, folders, seeds, database), database)
-                yield Workspace(state, scratch, arrays, database, compiler)
+                inputs = Inputs(state, folders, seeds, database, needs_data)
+                yield Workspace(state, scratch, arrays, database, inputs, Compiler(definitions, inputs, database))
         finally:
             remove_folder(scratch)

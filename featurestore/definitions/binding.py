@@ -13,7 +13,7 @@ from sqlglot import exp
 
 from featurestore.definitions.catalog import fold
 from featurestore.definitions.names import NameBinder
-from featurestore.definitions.scopes import Named, Scope, column, not_understood, unique_name
+from featurestore.definitions.scopes import Named, Scope, UnknownName, column, not_understood, unique_name
 from featurestore.definitions.sql import (
     function_name,
     group_aggregates,
@@ -22,6 +22,7 @@ from featurestore.definitions.sql import (
     offset_of,
     other_arguments,
 )
+from featurestore.definitions.sugar import without_sugar
 
 _MODIFIERS = ("order", "limit", "offset")
 _CLAUSES = ("with_", "expressions", "distinct", "from_", "joins", "where", "group", "having", "qualify", "windows")
@@ -30,6 +31,7 @@ _CLAUSES = ("with_", "expressions", "distinct", "from_", "joins", "where", "grou
 def bind_names(query: exp.Query, tables: Mapping[str, Sequence[str]], outputs: Sequence[str] = ()) -> exp.Query:
     """A bound copy. `tables` has the columns of each `schema.name`, and `outputs` DuckDB's names for the result."""
     holder = exp.Paren(this=query.copy())
+    without_sugar(holder)
     _Binder(tables).query(holder.this, Scope(), outputs)
     bound: exp.Query = holder.this.pop()
     return bound
@@ -260,7 +262,7 @@ def _spell_out_using(join: exp.Join, scope: Scope, left: list[tuple[str, str, ex
     for name in names:
         place = next((place for place, entry in enumerate(left) if entry[1] == name), None)
         if place is None or name not in right:
-            raise not_understood(join, f"USING ({name})")
+            raise UnknownName(join.this, name, [*right] if name not in right else [entry[1] for entry in left])
         table, _, value = left[place]
         compare = exp.GTE if join.method == "ASOF" and name == names[-1] else exp.EQ
         conditions.append(compare(this=value.copy(), expression=right[name].copy()))

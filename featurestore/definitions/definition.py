@@ -83,4 +83,4 @@ class Definition:
         else:
             at = flaw.at or self.position_of(self.kind or "")
         excerpt = "".join(self.template.split("\n")[at.line - 1 : at.line])
-        return Finding(flaw.rule, self.name, self.path, *at, flaw.message, flaw.help, excerpt, remedy=flaw.remedy)
+        return Finding(flaw.rule, self.name, self.path, *at, flaw.message, flaw.help, excerpt, remedies=flaw.remedies)

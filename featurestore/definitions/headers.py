@@ -85,6 +85,8 @@ class SourceHeader(Arguments):
     tie_break: Columns = ()
     inclusive: bool = False
     static: bool = False
+    columns: dict[str, str] = {}
+    """For a table that is held elsewhere, and only linted against: its types, in place of a query."""
 
     @property
     def known_clock(self) -> str | None:

@@ -61,25 +61,38 @@ class Definitions(Mapping[str, Definition]):
             self.strays.append(file)
 
     def _read(self, path: Path) -> Definition:
-        file = Definition(path.stem, self._relative(path))
-        message, help = "", ""
-        try:
-            if not path.resolve().is_relative_to(self._root):
-                message, help = "The file is a link to one outside the project.", "Copy it into the project."
-            elif path.stat().st_size > LONGEST_SQL:
-                message, help = f"The file is larger than {LONGEST_SQL:,} bytes.", "Split it into several definitions."
-            else:
-                file.template = self._texts.get(file.path) or path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
-            message, help = "The file is not UTF-8 text.", "Save it as UTF-8."
-        except OSError as error:
-            message, help = f"The file cannot be read: {error.strerror}.", "Make it readable, or remove it."
-        if message:
-            file.flaw = Flaw(Rule.INVALID_DEFINITION, message, help, Position(1, 1))
-        return file
+        relative = self._relative(path)
+        if not path.resolve().is_relative_to(self._root):
+            return _unreadable(
+                path, relative, "The file is a link to one outside the project.", "Copy it into the project."
+            )
+        return (
+            Definition(path.stem, relative, self._texts[relative])
+            if relative in self._texts
+            else read_file(path, relative)
+        )
 
     def _relative(self, path: Path) -> str:
         return path.relative_to(self._root).as_posix()
+
+
+def read_file(path: Path, shown_as: str) -> Definition:
+    try:
+        if path.stat().st_size > LONGEST_SQL:
+            return _unreadable(
+                path, shown_as, f"The file is larger than {LONGEST_SQL:,} bytes.", "Split it into several."
+            )
+        return Definition(path.stem, shown_as, path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        return _unreadable(path, shown_as, "The file is not UTF-8 text.", "Save it as UTF-8.")
+    except OSError as error:
+        return _unreadable(
+            path, shown_as, f"The file cannot be read: {error.strerror}.", "Make it readable, or remove it."
+        )
+
+
+def _unreadable(path: Path, shown_as: str, message: str, help: str) -> Definition:
+    return Definition(path.stem, shown_as, flaw=Flaw(Rule.INVALID_DEFINITION, message, help, Position(1, 1)))
 
 
 def _sql_files(root: Path) -> list[Path]:

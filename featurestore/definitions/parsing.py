@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.tokenizer_core import TokenType
 
 from featurestore.definitions.catalog import fold
 from featurestore.definitions.functions import FORBIDDEN_FUNCTIONS, TABLE_FUNCTIONS
@@ -16,7 +17,8 @@ from featurestore.diagnostics.findings import Flaw
 from featurestore.diagnostics.rules import Rule
 from featurestore.errors import did_you_mean
 
-DEEPEST = 500
+DEEPEST, DEEPEST_BRACKETS = 500, 100
+_BRACKETS = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1, TokenType.L_BRACKET: 1, TokenType.R_BRACKET: -1}
 _STACK_FRAMES = 12_000
 _ONE_SELECT = "A definition is a header and one SELECT."
 
@@ -54,20 +56,24 @@ def parse_query(sql: str, tables: Collection[str]) -> exp.Query:
 
 def _parse(sql: str) -> list[exp.Expr | None]:
     try:
-        return DIALECT.parse(sql)
+        tokens, depth = DIALECT.tokenize(sql), 0
+        for token in tokens:
+            if (depth := depth + _BRACKETS.get(token.token_type, 0)) > DEEPEST_BRACKETS:
+                raise _too_deep(token.start)
+        return DIALECT.parser().parse(tokens, sql)
     except ParseError as error:
         fault = error.errors[0] if error.errors else {}
-        token = fault.get("highlight") or ""
+        near = fault.get("highlight") or ""
         line_start = sum(len(line) + 1 for line in sql.split("\n")[: (fault.get("line") or 1) - 1])
-        at = max(line_start + (fault.get("col") or 0) - len(token), 0)
-        message = f"The SQL cannot be parsed near `{token}`."
+        at = max(line_start + (fault.get("col") or 0) - len(near), 0)
+        message = f"The SQL cannot be parsed near `{near}`."
         raise Flaw(Rule.INVALID_DEFINITION, message, "Look for a missing comma, bracket or keyword.", at) from None
     except SqlglotError:
         raise Flaw(Rule.INVALID_DEFINITION, "The SQL cannot be parsed.", "Look for an unclosed quote.") from None
 
 
 def _too_deep(at: int | None) -> Flaw:
-    message = f"The SQL nests more deeply than the limit of {DEEPEST} levels."
+    message = f"The SQL nests more deeply than the limit: {DEEPEST_BRACKETS} brackets, or {DEEPEST} operators."
     return Flaw(Rule.INVALID_DEFINITION, message, "Compute parts of it in CTEs or in other features.", at)
 
 
@@ -90,13 +96,13 @@ def _check_table(table: exp.Table, tables: Collection[str]) -> None:
     elif table.db:
         if table.catalog or f"{table.db}.{table.name}" not in tables:
             raise _forbidden(table)
-    elif fold(table.name) not in (ctes := _visible_ctes(table)):
+    elif fold(table.name) not in (ctes := visible_ctes(table)):
         help = f'Name a source or a feature with `{{{{ ref("{table.name}") }}}}`, and in a source, raw data with '
         help += "`seed` or `file`." + (f" Or name a CTE. {did_you_mean(table.name, ctes)}" if ctes else "")
         raise Flaw(Rule.FORBIDDEN_ACCESS, f"`{table.name}` is not a table of this query.", help, offset_of(table))
 
 
-def _visible_ctes(node: exp.Expr) -> list[str]:
+def visible_ctes(node: exp.Expr) -> list[str]:
     names = []
     while (parent := node.parent) is not None:
         if isinstance(parent, exp.With):

@@ -16,6 +16,15 @@ _MARK = re.compile("\ue000([ve])(\\d+)\ue001")
 MARKED = "marked"
 
 
+def mark(offset: int, verbatim: bool = False) -> str:
+    """Says that what follows was written at this offset."""
+    return f"\ue000{'v' if verbatim else 'e'}{offset}\ue001"
+
+
+def without_marks(text: str) -> str:
+    return _MARK.sub("", text)
+
+
 class MarkOrigins(Extension):
     """In a template named MARKED, precedes each run of text and each expression with its offset in the file."""
 
@@ -42,9 +51,7 @@ class MarkOrigins(Extension):
                 start = max(source.find(text, cursor), cursor)
                 cursor = start + len(text)
                 if not token.type.endswith("_end"):
-                    yield Token(
-                        token.lineno, TOKEN_DATA, f"\ue000{'v' if token.type == TOKEN_DATA else 'e'}{start}\ue001"
-                    )
+                    yield Token(token.lineno, TOKEN_DATA, mark(start, verbatim=token.type == TOKEN_DATA))
             yield token
 
 
@@ -53,11 +60,11 @@ class SourceMap:
         self._template, self._sql = template, sql
         self._runs: list[tuple[int, int, bool]] = []
         # A filter or a test on captured text can be changed by the marks, and then they say nothing.
-        if _MARK.sub("", marked) == sql:
+        if without_marks(marked) == sql:
             removed = 0
-            for mark in _MARK.finditer(marked):
-                self._runs.append((mark.start() - removed, int(mark[2]), mark[1] == "v"))
-                removed += len(mark[0])
+            for found in _MARK.finditer(marked):
+                self._runs.append((found.start() - removed, int(found[2]), found[1] == "v"))
+                removed += len(found[0])
 
     def written_offset(self, offset: int) -> int:
         """Where the character at this offset of the SQL was written, or the expression that produced it."""

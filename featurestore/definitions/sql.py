@@ -40,6 +40,9 @@ class Verbatim(DuckDB):
         def ignorenulls_sql(self, expression: exp.Expr) -> str:
             return f"{self.sql(expression, 'this')} IGNORE NULLS"
 
+        def withingroup_sql(self, expression: exp.Expr) -> str:
+            return f"{self.sql(expression, 'this')} WITHIN GROUP ({self.sql(expression, 'expression').strip()})"
+
         def respectnulls_sql(self, expression: exp.Expr) -> str:
             return f"{self.sql(expression, 'this')} RESPECT NULLS"
 

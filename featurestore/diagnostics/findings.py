@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -19,21 +20,21 @@ class Position(NamedTuple):
 
 
 class Remedy(NamedTuple):
-    """A bound to add for the table at this offset of the rendered SQL, or to put in place of the comparison there."""
+    """The one right fix: a bound to add for the table at an offset of the SQL or, with `end`, to put in up to there."""
 
-    action: Literal["add", "tighten"]
-    at: int | None
-    bound: str
+    text: str
+    at: int
+    end: int | None = None
 
 
 class Flaw(Exception):
     """A finding that is not yet tied to its file. `at` is a position in the template or an offset in the SQL."""
 
     def __init__(
-        self, rule: Rule, message: str, help: str, at: Position | int | None = None, remedy: Remedy | None = None
+        self, rule: Rule, message: str, help: str, at: Position | int | None = None, remedies: Sequence[Remedy] = ()
     ) -> None:
         super().__init__(message)
-        self.rule, self.message, self.help, self.at, self.remedy = rule, message, help, at, remedy
+        self.rule, self.message, self.help, self.at, self.remedies = rule, message, help, at, remedies
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Finding:
     help: str
     excerpt: str = field(default="", compare=False)
     waived_because: str | None = None
-    remedy: Remedy | None = field(default=None, compare=False)
+    remedies: Sequence[Remedy] = field(default=(), compare=False)
 
     @property
     def severity(self) -> str:

@@ -96,7 +96,10 @@ class Checks:
             repeats = f'select {quoted(key)}, count(*) as "rows" from {rows} group by {quoted(key)} having count(*) > 1'
             found = database.examples(repeats) if self._hashes_repeat(source) else ""
         if found and source.table.revised:
-            message = "Two versions of a key have one stamp, so their order is unknown. Name a column that tells in `tie_break`."
+            message = (
+                "Two versions of a key have one stamp, so their order is unknown. Name a column that tells in "
+                "`tie_break`."
+            )
             raise DataError(f"{source.path}: {message}{found}")
         if found:
             cure = "Remove the duplicates or, if they are versions of one record, add `revised=True`."
@@ -161,9 +164,11 @@ class Checks:
         for last, silent, longest in stale:
             day = (last - dt.timedelta(microseconds=1)).date()
             raise DataError(
-                f"{dataset.path}: `data_through` is {self.through}, but `{source.name}` has nothing after {day}: a stale "
+                f"{dataset.path}: `data_through` is {self.through}, but `{source.name}` has nothing after "
+                f"{day}: a stale "
                 f"extract. It is silent for {_length(silent)}, and never before for more than {_length(longest)}. "
-                "Labels would take what is missing for what did not happen. Refresh the data, or move `data_through` back."
+                "Labels would take what is missing for what did not happen. Refresh the data, or move "
+                "`data_through` back."
             )
 
 

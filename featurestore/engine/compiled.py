@@ -82,6 +82,11 @@ class Compiled:
     def all_inputs(self) -> list[InputTable]:
         return [table for c in self.lineage() if isinstance(c, CompiledSource) for table in c.inputs.values()]
 
+    @property
+    def assumptions(self) -> list[str]:
+        """What its author vouches for, and no tool can see."""
+        return []
+
     def require_unchanged_inputs(self) -> None:
         for table in self.all_inputs:
             table.require_unchanged()
@@ -110,12 +115,21 @@ class CompiledSource(Compiled):
         return {name: table.digest for name, table in self.inputs.items()}
 
     @property
+    def input_schemas(self) -> dict[str, Schema]:
+        return {raw.location: self.inputs[name].schema for name, raw in self.definition.raw_inputs.items()}
+
+    @property
     def assumptions(self) -> list[str]:
-        """What the author vouches for, and no tool can see."""
         if self.header.static:
             return [f"{self.name} is static: it never changes."]
+        written = (
+            "each version" if self.header.revised else "each fact and outcome" if self.header.outcomes else "each fact"
+        )
         vouched = [f'{self.name} has facts="*": each column that is not an outcome is known with its row.']
-        return [f"{self.name} has its facts and outcomes written once.", *vouched * self.header.vouches_for_all]
+        return [
+            f"In {self.name}, {written} is written once and never overwritten.",
+            *vouched * self.header.vouches_for_all,
+        ]
 
 
 @dataclass(eq=False, kw_only=True)

@@ -37,7 +37,7 @@ class Buckets:
 
 @dataclass(frozen=True)
 class HistoryReader:
-    """`tables` has what to read for each source. With `few_entities`, the rows of other entities are not worth reading."""
+    """`tables` has what to read for each source. With `few_entities`, other entities' rows are not read."""
 
     database: Database
     tables: Mapping[str, str]

@@ -43,7 +43,10 @@ def lined_up(
         _require_one_maturity(database, feature, frames["__rows"])
     numbered = typed("__rows", feature.spine + Schema(((ROW, "BIGINT"),)))
     on = " and ".join(f"r.{quote(name)} is not distinct from v.{quote(name)}" for name in keys)
-    query = f"select {quoted(feature.values.names, 'v')} from {numbered} as r left join ({sql}) as v on {on} order by r.{ROW}"
+    query = (
+        f"select {quoted(feature.values.names, 'v')} from {numbered} as r left join ({sql}) as v on {on} order "
+        f"by r.{ROW}"
+    )
     values = database.table(query, **frames)
     if values.num_rows != len(rows):
         raise too_many_rows(database, feature, sql, tables, frames)

@@ -63,7 +63,8 @@ _FORMS = [
     Form(
         TIMESTAMPTZ,
         f"{_ISO_DAY}([ T]{_CLOCK}({_OFFSET})?)?",
-        r"try_cast(regexp_replace(regexp_replace({}, ' ([+-]|Z)', '\1'), '([ T]\d+:\d+)([Z+-])', '\1:00\2') as timestamptz)",
+        r"try_cast(regexp_replace(regexp_replace({}, ' ([+-]|Z)', '\1'), "
+        r"'([ T]\d+:\d+)([Z+-])', '\1:00\2') as timestamptz)",
     ),
     *_dated(r"\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{4}", ["%d-%b-%Y", "%d %b %Y", "%d %B %Y"]),
     *_dated(r"[A-Za-z]{3,9} \d{1,2}, \d{4}", ["%b %d, %Y", "%B %d, %Y"]),

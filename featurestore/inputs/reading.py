@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import logging
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,6 +18,7 @@ from featurestore.definitions.definition import RawInput, ReadOptions
 from featurestore.definitions.sql import literal, quote
 from featurestore.errors import Error, did_you_mean
 from featurestore.inputs.frames import as_arrow, in_microseconds
+from featurestore.inputs.recorded_types import RecordedTypes
 from featurestore.inputs.text import TEXT_FORMAT, convert_text, declared_types, decompressed
 from featurestore.storage.database import Database, plain_message
 from featurestore.storage.digests import digest, file_digest, table_digest
@@ -43,39 +45,62 @@ class InputTable:
             raise Error(f"{self.label} changed while it was being read. Nothing was published. Run this again.")
 
 
+class _Absent(Error):
+    pass
+
+
+@dataclass
 class Inputs:
-    def __init__(
-        self, state: StateFolder, folders: Sequence[Path], frames: Mapping[str, Any], database: Database
-    ) -> None:
-        self._state, self._folders, self._frames, self._database = state, folders, frames, database
-        self._root = state.project
+    """Unless the run `needs_data`, recorded types stand in for a file that is absent."""
+
+    state: StateFolder
+    folders: Sequence[Path]
+    frames: Mapping[str, Any]
+    database: Database
+    needs_data: bool
+
+    def __post_init__(self) -> None:
+        self.recorded = RecordedTypes(self.state.project)
+        self._root = self.state.project
         self._opened: dict[str, InputTable] = {}
 
-    def open(self, raw: RawInput, inclusive: bool = False) -> InputTable:
+    def open(self, source: str, raw: RawInput, inclusive: bool) -> InputTable:
         """An `inclusive` source has its nanoseconds rounded up, so that a row is never known early."""
         key = repr((raw, inclusive))
-        if key not in self._opened:
-            label = f'{raw.kind}("{raw.location}")'
-            try:
-                table = self._frame(raw) if raw.kind == "seed" and raw.location in self._frames else self._files(raw)
-                label = table.label
-                self._opened[key] = self._finished(table, raw.options, inclusive)
-            except duckdb.Error as error:
-                raise Error(f"{label} cannot be read: {plain_message(error)} Export it again.") from None
-            except (OSError, EOFError) as error:
-                raise Error(f"{label} cannot be read: {error}. Check the file, and the space on the disk.") from None
+        try:
+            if key not in self._opened:
+                self._opened[key] = self._read(raw, inclusive)
+        except _Absent as absent:
+            if self.needs_data:
+                raise
+            if schema := self.recorded.get(source, raw.location):
+                return InputTable(raw.location, "", schema, str)
+            raise Error(
+                f"{absent} To lint without the data, commit the file that `featurestore types` writes."
+            ) from None
         return self._opened[key]
 
+    def _read(self, raw: RawInput, inclusive: bool) -> InputTable:
+        label = f'{raw.kind}("{raw.location}")'
+        try:
+            table = self._frame(raw) if raw.kind == "seed" and raw.location in self.frames else self._files(raw)
+            label = table.label
+            return self._finished(table, raw.options, inclusive)
+        except duckdb.Error as error:
+            raise Error(f"{label} cannot be read: {plain_message(error)} Export it again.") from None
+        except (OSError, EOFError, zlib.error) as error:
+            raise Error(f"{label} cannot be read: {error}. Check the file, and the space on the disk.") from None
+
     def _frame(self, raw: RawInput) -> InputTable:
-        label, name = f'seeds["{raw.location}"]', f"frame_{len(self._database.frames)}_"
-        frame = self._database.frames[name] = as_arrow(self._frames[raw.location], label)
-        return InputTable(label, name, self._database.describe(f"from {name}"), lambda: table_digest(frame))
+        label, name = f'seeds["{raw.location}"]', f"frame_{len(self.database.frames)}_"
+        frame = self.database.frames[name] = as_arrow(self.frames[raw.location], label)
+        return InputTable(label, name, self.database.describe(f"from {name}"), lambda: table_digest(frame))
 
     def _files(self, raw: RawInput) -> InputTable:
         paths = self._seed_file(raw.location) if raw.kind == "seed" else self._matching_files(raw.location)
         label = raw.location if raw.kind == "file" else paths[0].relative_to(self._root).as_posix()
         for path in paths:
-            if not any(path.resolve().is_relative_to(folder) for folder in self._folders):
+            if not any(path.resolve().is_relative_to(folder) for folder in self.folders):
                 help = "To allow a folder, list it under [inputs] in featurestore.toml, as `folders = [...]`."
                 raise Error(f"{label} lies outside the project. {help}")
         formats = {_format(path) for path in paths}
@@ -95,22 +120,22 @@ class Inputs:
         names = ", ".join(literal(glob.escape(str(path))) for path in files)
         hive = all("=" in path.parent.name and path.parent != self._root for path in files)
         table.relation = f"read_parquet([{names}], union_by_name = {len(files) > 1}, hive_partitioning = {hive})"
-        table.schema = self._database.describe(f"from {table.relation}")
+        table.schema = self.database.describe(f"from {table.relation}")
         return table
 
     def _convert(self, label: str, files: list[Path], options: ReadOptions, target: Path) -> None:
         log.info("Reading %s", label)
-        convert_text(self._database, label, files, options, target)
+        convert_text(self.database, label, files, options, target)
 
     def _unzipped(self, table: InputTable, path: Path) -> Path:
         return self._cached(table, str(path), lambda draft: decompressed(path, draft)) if path.suffix == ".gz" else path
 
     def _cached(self, table: InputTable, variant: object, write: Callable[[Path], object]) -> Path:
         """Parquet made from the input, kept until the input changes."""
-        path = self._state.cache / "inputs" / f"{digest(TEXT_FORMAT, table.digest, repr(variant))}.parquet"
+        path = self.state.cache / "inputs" / f"{digest(TEXT_FORMAT, table.digest, repr(variant))}.parquet"
         checksum = path.with_suffix(".checksum")
         if not (path.exists() and checksum.exists() and checksum.read_bytes() == file_digest(path).encode()):
-            self._state.make(path.parent)
+            self.state.make(path.parent)
             with written_whole(checksum) as checksum_draft, written_whole(path) as draft:
                 write(draft)
                 table.require_unchanged()
@@ -132,7 +157,7 @@ class Inputs:
             outputs.append(f"row_number() over () as {quote(options.row_number)}")
         if declared or options.row_number or columns != [quote(name) for name, _ in table.schema.columns]:
             table.relation = f"(select {', '.join(outputs)} from {table.relation})"
-            table.schema = self._database.describe(f"from {table.relation}")
+            table.schema = self.database.describe(f"from {table.relation}")
         return table
 
     def _seed_file(self, name: str) -> list[Path]:
@@ -140,7 +165,9 @@ class Inputs:
         files = {path: _seed_name(path) for path in sorted(folder.rglob("*")) if _format(path) in _TEXT + _PARQUET}
         found = [path for path, stem in files.items() if name in (stem, path.name, _seed_name(path, folder))]
         if not found:
-            raise Error(f"There is no CSV or Parquet file for `{name}` in seeds/. {did_you_mean(name, files.values())}")
+            raise _Absent(
+                f"There is no CSV or Parquet file for `{name}` in seeds/. {did_you_mean(name, files.values())}"
+            )
         if len(found) > 1:
             both = " and ".join(path.relative_to(self._root).as_posix() for path in found)
             raise Error(f"The seed `{name}` could be {both}. Remove one, or give the whole name of the file.")
@@ -155,7 +182,7 @@ class Inputs:
                 [path.name for path in exact.parent.glob("*.*")] if exact.resolve().is_relative_to(self._root) else []
             )
             hint = f" {did_you_mean(exact.name, nearby)}" if nearby and not exact.is_dir() else ""
-            raise Error(f"No file matches `{pattern}`, which is taken from the project's folder.{hint}")
+            raise _Absent(f"No file matches `{pattern}`, which is taken from the project's folder.{hint}")
         return files
 
 

@@ -44,18 +44,22 @@ def convert_text(database: Database, label: str, files: Sequence[Path], options:
 
 
 def declared_types(label: str, options: ReadOptions, columns: list[str]) -> dict[str, str]:
-    """The `types` option, in DuckDB's own spelling, which is safe to put into SQL."""
     types = {}
     for name, written in options.types.items():
         if fold(name) not in columns:
             raise Error(f"`types` names `{name}`, which {label} does not have. {did_you_mean(name, columns)}")
-        try:
-            types[fold(name)] = str(duckdb.sqltype(written))
-        except duckdb.Error:
-            raise Error(
-                f"`{written}` is not a type. Give one such as varchar, bigint, double, date or timestamp."
-            ) from None
+        types[fold(name)] = sql_type(written)
     return types
+
+
+def sql_type(written: str) -> str:
+    """In DuckDB's own spelling, which is safe to put into SQL."""
+    try:
+        return str(duckdb.sqltype(written))
+    except duckdb.Error:
+        raise Error(
+            f"`{written}` is not a type. Give one such as varchar, bigint, double, date or timestamp."
+        ) from None
 
 
 def _open(path: Path) -> IO[bytes]:

@@ -46,7 +46,7 @@ def grouped(frame: Frame, rows: Relation, keys: Sequence[Both]) -> tuple[Relatio
     peers = Peers(frame, rows, keys)
     if not keys:
         return replace(rows, core=ALWAYS, paddings=(), unique=frozenset()), peers
-    groups = rows.without_paddings_unused_by(keys)
+    groups = rows.reduced_to(keys)
     keys_agree = TRUE if frame.shows(agree(keys)) else agree(keys)
     if keys_agree is not TRUE:
         groups = groups.where(Both(any_of(keys_agree, free_flag()), any_of(keys_agree, free_flag())))
@@ -84,16 +84,18 @@ def aggregate(node: exp.Expr, frame: Frame) -> Both:
     bag = bag.where(peer_kept)
     if stable:
         return shared(bag.result(peer_values, type, nulls, picks))
+    if call.name not in NULL_SKIPPING_AGGREGATES:
+        return bag.fold(peer_values, bag.result(peer_values, type, nulls, picks))
     if picks and call.name in ("min", "max"):
-        return bag.extreme(peer_values[0], least=call.name == "min")
-    result, neutral = shared(NULL), _neutral(call, arguments)
+        return bag.unless_unchanged(peer_values, bag.extreme(peer_values[0], least=call.name == "min"))
+    counted, otherwise, neutral = bag, shared(NULL), _neutral(call, arguments)
     if neutral is not None:
         # Rows that add nothing, such as those of `else 0`, decide only between that and NULL.
         alone = shared(constant(0, "INTEGER") if call.name in _SUMS else neutral)
-        result = each(choice, ALWAYS if _never_empty(peers, kept) else bag.any(), alone, result)
-        bag, nulls = bag.where(each(lambda term: negate(same(term, neutral)), peer_values[0])), Nulls.NEVER
-    folded = bag.fold(peer_values, bag.result(peer_values, type, nulls, picks))
-    return each(choice, bag.any(), folded, result) if call.name in NULL_SKIPPING_AGGREGATES else folded
+        otherwise = each(choice, ALWAYS if _never_empty(peers, kept) else bag.any(), alone, otherwise)
+        counted, nulls = bag.where(each(lambda term: negate(same(term, neutral)), peer_values[0])), Nulls.NEVER
+    folded = counted.fold(peer_values, counted.result(peer_values, type, nulls, picks))
+    return bag.unless_unchanged(peer_values, each(choice, counted.any(), folded, otherwise))
 
 
 def _skips_nulls(call: Call) -> bool:

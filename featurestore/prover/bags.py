@@ -65,11 +65,14 @@ class Bag:
 
     def fold(self, values: Sequence[Both], result: Term, also: Term = TRUE) -> Both:
         """A function of the members' values, whose real value is `result`. It also depends on `also` holding."""
-        changed = negate(self.unchanged(values))
-        outer = self._outer_variables(*values)
-        differs = flag(Symbol("differs", axiom=self._about_one_row(outer, lambda: changed), meaning=self.site), *outer)
         unknown = apply(replace(result.head, axiom=None), *result.args, type=result.type)
-        return Both(result, choice(all_of(also, negate(differs)), result, unknown))
+        return self.unless_unchanged(values, Both(result, unknown), also)
+
+    def unless_unchanged(self, values: Sequence[Both], result: Both, also: Term = TRUE) -> Both:
+        """The past has the real result if no row makes a difference, and only otherwise its own."""
+        changed, outer = negate(self.unchanged(values)), self._outer_variables(*values)
+        differs = flag(Symbol("differs", axiom=self._about_one_row(outer, lambda: changed), meaning=self.site), *outer)
+        return Both(result.real, choice(all_of(also, negate(differs)), *result))
 
     def result(self, values: Sequence[Both], type: str | None, nulls: Nulls, picks: bool = False) -> Term:
         """A new real value. If it `picks`, it is NULL or the first of the values of some member."""

@@ -12,6 +12,7 @@ from featurestore.definitions.catalog import (
     INTEGER_TYPES,
     TIME_TYPES,
     TIMESTAMP,
+    UNTYPED,
     VARCHAR,
     is_number,
 )
@@ -58,7 +59,7 @@ def equals(proof: Proof, a: Both, b: Both) -> Both:
 
 def compared_exactly(a: str | None, b: str | None) -> bool:
     """Whether `=` holds only between one value and itself. Across types it may not: '01' = 1 = '1'."""
-    plain = a in (VARCHAR, BOOLEAN, "UUID") or is_number(a or "")
+    plain = a in (VARCHAR, BOOLEAN, "UUID", UNTYPED) or is_number(a or "")
     return (a == b and plain) or {a, b} <= TIME_TYPES or {a, b} <= INTEGER_TYPES
 
 

@@ -2,195 +2,187 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 
 from sqlglot import exp
 
-from featurestore.definitions.catalog import AS_OF, DATE, MATURES_AT, SourceTable
-from featurestore.definitions.headers import DatasetHeader, FeatureHeader, LabelHeader
+from featurestore.definitions.calls import read_call, whole_call
+from featurestore.definitions.catalog import DATE, SourceTable
+from featurestore.definitions.functions import NULL_SKIPPING_AGGREGATES
 from featurestore.definitions.scopes import not_understood
-from featurestore.definitions.sql import as_written, from_items, offset_of, unwrap
+from featurestore.definitions.sql import as_written, group_aggregates, offset_of
 from featurestore.diagnostics.findings import Flaw, Remedy
 from featurestore.diagnostics.rules import Rule
 from featurestore.prover.bags import Site
 from featurestore.prover.blame import Leak
+from featurestore.prover.bounds import ORDERINGS, Bound, Bounds, is_lower_bound
 from featurestore.prover.proof import Culprit, Grant, Read
 
 _FIT_ON_TRAIN = "A rank, a prior or an encoding over the population belongs in the model, fitted on the training split."
-_ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between, exp.EQ)
 
 
+@dataclass(frozen=True)
 class Explainer:
-    def __init__(
-        self,
-        header: FeatureHeader | LabelHeader | DatasetHeader,
-        query: exp.Query,
-        spine: Mapping[str, str],
-        reads_in_conditions: list[Read],
-    ) -> None:
-        self._header, self._query, self._reads_in_conditions = header, query, reads_in_conditions
-        self._is_label = isinstance(header, LabelHeader)
-        self._published_at = header.known_at if isinstance(header, FeatureHeader) else None
-        self._cutoff = MATURES_AT if self._is_label else AS_OF
-        self._cutoff_is_date = spine[self._cutoff] == DATE
+    bounds: Bounds
+    published_at: str | None
+    """A timeline's `known_at`."""
+    reads_in_conditions: list[Read]
 
     def explain(self, leak: Leak) -> Flaw:
         culprit, site = leak.culprit, leak.site
         if culprit is None:
-            return not_understood(self._output(leak.goal.column), f"How `{leak.goal.column or 'a row'}` comes about")
+            outputs = (output for output in self.bounds.query.selects if output.alias == leak.goal.column)
+            return not_understood(next(outputs, self.bounds.query), f"How `{leak.goal.column or 'a row'}` comes about")
         if culprit.source is None:
             return self._other_spine_rows(culprit, site)
-        if leak.enough is Grant.AT_THE_CUTOFF and not self._published_at:
+        if leak.enough is Grant.AT_THE_CUTOFF and not self.published_at:
             return self._at_the_cutoff(culprit, culprit.source)
         if site and site.kind in ("statistic", "period", "forward"):
-            return self._over_later_rows(site, culprit.source)
+            return self._over_later_rows(site, culprit, culprit.source)
         if culprit.kind == "outcome":
             return self._outcome(leak, culprit, culprit.source)
         return self._row(leak, culprit, culprit.source)
 
     def _other_spine_rows(self, culprit: Culprit, site: Site | None) -> Flaw:
-        what = f"`{as_written(site.node)}`" if site and not isinstance(site.node, exp.Join) else "This"
-        message = f"{what} depends on which other rows are asked for, and a row must get the same value on its own."
-        help = f"Join, group and partition on every spine column, `as_of` and inputs included. {_FIT_ON_TRAIN}"
-        return Flaw(Rule.OTHER_SPINE_ROWS, message, help, offset_of(site.node if site else culprit.node))
+        node = site.node if site else culprit.node
+        what = f"`{as_written(node)}`" if site and not isinstance(node, exp.Join | exp.Distinct | exp.Limit) else ""
+        message = f"{what or 'What is read from this table'} depends on which other rows are asked for, and a row must "
+        help = f"Join, group and partition on every spine column, `{self.bounds.cutoff}` and inputs included. "
+        return Flaw(
+            Rule.OTHER_SPINE_ROWS, message + "get the same value on its own.", help + _FIT_ON_TRAIN, offset_of(node)
+        )
 
     def _at_the_cutoff(self, culprit: Culprit, source: SourceTable) -> Flaw:
-        stamp, test = f"`{source.name}.{culprit.clock}`", self._comparison(culprit, culprit.clock)
-        help = f"Write `{self._bound(culprit, source)}`."
-        if culprit.kind == "outcome":
-            help += f" For what is still open, `{self._still_open(culprit, source)}`."
-        if source.schema.types[culprit.clock] == DATE and not self._cutoff_is_date:
+        stamp, cutoff = f"`{source.name}.{culprit.clock}`", f"`{self.bounds.cutoff}`"
+        bound, is_date = self.bounds.of(source, culprit.clock, culprit.node), source.schema.types[culprit.clock] == DATE
+        tests = self.bounds.comparisons(culprit.node, culprit.clock)
+        help = f"Write `{bound}`." + f" For what is still open, `{bound.still_open}`." * (culprit.kind == "outcome")
+        if is_date and self.bounds.cutoff_type != DATE:
             rule = Rule.DATE_WITHIN_DAY
             message = f"{stamp} is a DATE, known only from the next midnight, but it is read during its own day, since "
-            message += f"`{self._cutoff}` has a time of day."
+            message += f"{cutoff} has a time of day."
         else:
             rule = Rule.INCLUSIVE_CUTOFF
-            message = (
-                f"A stamp of {stamp} that equals `{self._cutoff}` is treated as known. Known means strictly before."
-            )
-            if source.schema.types[culprit.clock] != DATE:
-                help += " If rows are known at their stamp, as a snapshot's are, give the source `inclusive=True`."
-        remedy = Remedy("tighten", offset_of(test), self._bound(culprit, source)) if test else None
-        return Flaw(rule, message, help, offset_of(test or culprit.node), remedy)
+            message = f"A stamp of {stamp} that equals {cutoff} is treated as known. Known means strictly before."
+            help += "" if is_date else " If rows are known at their stamp, give the source `inclusive=True`."
+        at = offset_of(tests[0][0] if tests else culprit.node)
+        return Flaw(
+            rule, message, help, at, [*filter(None, (self._tightened(culprit, source, *test) for test in tests))]
+        )
 
-    def _over_later_rows(self, site: Site, source: SourceTable) -> Flaw:
-        what, at = f"`{as_written(site.node)}`", offset_of(site.node)
-        if isinstance(site.node, exp.Distinct | exp.Limit):
-            what = "The row that DISTINCT ON or LIMIT keeps"
+    def _tightened(self, culprit: Culprit, source: SourceTable, test: exp.Expr, read: exp.Column) -> Remedy | None:
+        """For a plain comparison of the clock with the cutoff."""
+        other = test.this if test.expression is read else test.expression
+        plain = isinstance(other, exp.Column) and other.name == self.bounds.cutoff and read.parent is test
+        places = [part.meta.get("end") for side in (read, other) if side for part in side.find_all(exp.Identifier)]
+        if not plain or isinstance(test, exp.EQ) or read.table != culprit.node.alias or not any(places):
+            return None
+        bound = self.bounds.of(source, culprit.clock, culprit.node, against=as_written(other))
+        if is_lower_bound(test, read) and culprit.kind == "row":
+            return None
+        text = bound.opposite if is_lower_bound(test, read) else str(bound)
+        return Remedy(text, offset_of(test) or 0, max(filter(None, places)) + 1)
+
+    def _over_later_rows(self, site: Site, culprit: Culprit, source: SourceTable) -> Flaw:
+        what, at, clock = f"`{as_written(site.node)}`", offset_of(site.node), culprit.clock
+        if isinstance(site.node, exp.Distinct | exp.Limit | exp.Join):
+            what = "The choice of which row to keep"
+        later = f"rows of `{source.name}`" if culprit.kind == "row" else f"values of `{source.name}.{clock}`"
+        cutoff = self.published_at or self.bounds.cutoff
         if site.kind == "forward":
-            message = f"{what} looks at later rows of `{source.name}`, which are not yet known when this row is."
-            help = f"Order it by `{source.known_at}` ascending and end its frame at the current row, or join the spine "
-            return Flaw(Rule.FORWARD_WINDOW, message, help + "first and partition by the spine's columns.", at)
+            message = f"{what} looks at later {later}, which are not yet known when this row is."
+            help = f"Order it by `{clock}` ascending and end its frame at the current row, or join the spine first and "
+            return Flaw(Rule.FORWARD_WINDOW, message, help + "partition by the spine's columns.", at)
         if site.kind == "period":
-            message = f"{what} takes in rows of `{source.name}` that are not yet known: the period may not be over."
-            help = f"Cut the periods on `{source.known_at}`, and use one only after its end: `period_end <= {self._cutoff}`."
-            return Flaw(Rule.UNFINISHED_PERIOD, message, help, at)
-        message = f"{what} is taken over all of `{source.name}`, including what is not yet known at `{self._cutoff}`."
-        help = f"Join the spine first, with `{source.known_at} < {self._cutoff}`, and compute it for each spine row. "
+            message = f"{what} can take in {later} that are not yet known at `{cutoff}`: its period may not be over."
+            help = (
+                f"Cut the periods on `{clock}`, and use each only once the whole of it has passed: its start plus its "
+            )
+            return Flaw(Rule.UNFINISHED_PERIOD, message, help + f"length must not be after `{cutoff}`.", at)
+        message = f"{what} is taken over all {later}, including those not yet known at `{cutoff}`."
+        bound = self.bounds.of(source, clock, culprit.node)
+        help = (
+            f"Add `{bound}` to it. "
+            if bound.at_hand
+            else f"Join the spine first, with `{bound}`, and compute it for each spine row. "
+        )
         return Flaw(Rule.ALL_TIME_STATISTIC, message, help + _FIT_ON_TRAIN, at)
 
     def _outcome(self, leak: Leak, culprit: Culprit, source: SourceTable) -> Flaw:
-        reads = [read for read in leak.goal.reads if read.culprit is culprit]
-        reads = reads or [read for read in self._reads_in_conditions if read.culprit is culprit]
-        read = min(
-            reads, key=lambda read: read.column == culprit.clock, default=Read(culprit, culprit.node, culprit.clock)
+        reads = [read for read in leak.goal.reads if read.culprit == culprit]
+        reads = reads or [read for read in self.reads_in_conditions if read.culprit == culprit]
+        clock, cutoff = culprit.clock, self.bounds.cutoff
+        read = min(reads, key=lambda read: read.column == clock, default=Read(culprit, culprit.node, clock))
+        at, bound = offset_of(read.node), self.bounds.of(source, clock, culprit.node)
+        fact = (
+            f"`{source.name}.{read.column}` is known only "
+            f"{'once it has passed' if read.column == clock else f'from `{clock}`'}"
         )
-        at, clock = offset_of(read.node), culprit.clock
-        known = "only once it has passed" if read.column == clock else f"only from `{clock}`"
-        fact = f"`{source.name}.{read.column}` is known {known}"
-        if self._published_at:
+        if self.published_at:
             help = f'Publish the row when that is known, with `known_at="{clock}"`, or leave the outcome out.'
-            return Flaw(
-                Rule.PUBLISHED_EARLY, f"{fact}, but the timeline uses it from `{self._published_at}`.", help, at
-            )
-        bound = self._bound(culprit, source)
-        help = f"Add `{bound}` to the join or to a FILTER."
-        if read.column == clock:
-            help += f" For what is still open, write `{self._still_open(culprit, source)}`."
-        if isinstance(self._header, DatasetHeader) and leak.goal.column is None:
+            return Flaw(Rule.PUBLISHED_EARLY, f"{fact}, but the timeline uses it from `{self.published_at}`.", help, at)
+        if self.bounds.is_dataset and leak.goal.column is None:
+            help = f"Remove the condition. For rows that were still open, write `{bound.still_open}`, and for those "
             message = f"Which rows exist depends on what happens later: {fact}."
-            return Flaw(
-                Rule.SURVIVORSHIP, message, f"Remove the condition, or test only what had passed: `{bound}`.", at
-            )
-        rule = Rule.PAST_MATURITY if self._is_label else Rule.OUTCOME_READ_EARLY
-        return Flaw(rule, f"{fact}, and here it is read when that may still lie after `{self._cutoff}`.", help, at)
+            return Flaw(Rule.SURVIVORSHIP, message, help + f"already closed, `{bound}`.", at)
+        help = _where_to_add(bound, clock, cutoff, "to the join, a FILTER or a CASE")
+        if read.column == clock:
+            help += f" For what is still open, write `{bound.still_open}`."
+            if read.node.find_ancestor(*ORDERINGS):
+                help += f" As a value, `{bound}` tells later from never: write `coalesce({bound}, false)`."
+        message = f"{fact}, and here it is read when that may still lie after `{cutoff}`."
+        rule = Rule.PAST_MATURITY if self.bounds.through else Rule.OUTCOME_READ_EARLY
+        only_way = bound.at_hand and _only_feeds_this_outcome(culprit, source)
+        return Flaw(rule, message, help, at, [Remedy(str(bound), offset_of(culprit.node) or 0)] * only_way)
 
     def _row(self, leak: Leak, culprit: Culprit, source: SourceTable) -> Flaw:
-        at, known = offset_of(culprit.node), f"`{source.known_at}`"
-        if self._published_at:
+        at, known, join = offset_of(culprit.node), f"`{culprit.clock}`", culprit.node.parent
+        if self.published_at:
             message = (
-                f"A row of `{source.name}` is known from {known}, but the timeline uses it from `{self._published_at}`."
+                f"A row of `{source.name}` is known from {known}, but the timeline uses it from `{self.published_at}`."
             )
             return Flaw(Rule.PUBLISHED_EARLY, message, f"Give as `known_at` a time that is not before {known}.", at)
-        bound, join = self._bound(culprit, source), culprit.node.parent
-        if self._cutoff_beside(culprit.node):
-            help = f"Add `{bound}` to the {'join' if isinstance(join, exp.Join) else 'WHERE clause'}."
-        else:
-            help = f"Carry {known} to where these rows meet `{self._cutoff}`, and add `{bound}` there."
-        remedy = Remedy("add", at, bound) if self._cutoff_beside(culprit.node) else None
+        bound, cutoff = self.bounds.of(source, culprit.clock, culprit.node), self.bounds.cutoff
+        on = join.args.get("on") if isinstance(join, exp.Join) else None
+        help = _where_to_add(bound, culprit.clock, cutoff, "to the join" if on else "to the WHERE clause")
+        is_as_of_join = isinstance(join, exp.Join) and join.method == "ASOF"
+        if is_as_of_join:
+            help = f"Make `{bound}` the inequality of the ASOF join, or use a plain join with it and keep one row."
+        # Beside a bound that falls short, adding another is only one of the ways to fix it.
+        tests = self.bounds.comparisons(culprit.node, culprit.clock)
+        attempts = [test for test, read in tests if not is_lower_bound(test, read)]
+        remedies = [Remedy(str(bound), at or 0)] * (bound.at_hand and not attempts and not is_as_of_join)
+        rule = Rule.MISSING_BOUND
+        message = f"Rows of `{source.name}` whose {known} lies after `{cutoff}` can reach the result."
         if leak.enough is Grant.ON_THE_EVENT_CLOCK:
+            rule = Rule.EVENT_CLOCK_ONLY
             message = f"The bound is on `{source.event_time}`, when things happened, but a row of `{source.name}` is "
             message += f"known only from {known}, which can be later."
-            return Flaw(Rule.PAST_MATURITY if self._is_label else Rule.EVENT_CLOCK_ONLY, message, help, at, remedy)
-        rule = Rule.PAST_MATURITY if self._is_label else Rule.MISSING_BOUND
-        message = f"Rows of `{source.name}` whose {known} lies after `{self._cutoff}` can reach the result."
-        if self._comparison(culprit, culprit.clock):
-            message += " The conditions on it do not rule that out everywhere."
-        return Flaw(rule, message, help, at, remedy)
-
-    def _bound(self, culprit: Culprit, source: SourceTable) -> str:
-        stamp, operator, cutoff = self._bound_parts(culprit, source)
-        return f"{stamp} {operator} {cutoff}"
-
-    def _still_open(self, culprit: Culprit, source: SourceTable) -> str:
-        stamp, operator, cutoff = self._bound_parts(culprit, source)
-        return f"({stamp} is null or {stamp} {'>=' if operator == '<' else '>'} {cutoff})"
-
-    def _bound_parts(self, culprit: Culprit, source: SourceTable) -> tuple[str, str, str]:
-        beside = self._cutoff_beside(culprit.node)
-        stamp = as_written(exp.column(culprit.clock, culprit.node.alias if beside else None))
-        cutoff, is_date = beside or self._cutoff, source.schema.types[culprit.clock] == DATE
-        if is_date and not self._cutoff_is_date:
-            return stamp, "<", f"{cutoff}::date" if " " not in cutoff else f"({cutoff})::date"
-        if self._is_label:
-            return f"{stamp}::date" if self._cutoff_is_date and not is_date else stamp, "<=", cutoff
-        return stamp, "<=" if source.inclusive and not is_date else "<", cutoff
-
-    def _cutoff_beside(self, table: exp.Expr) -> str | None:
-        """How to write the cutoff in the query that has this table."""
-        select = table.parent_select
-        while select:
-            for item in from_items(select):
-                if item is not table and self._cutoff in self._columns_of(item):
-                    return as_written(exp.column(self._cutoff, item.alias))
-            if isinstance(self._header, DatasetHeader) and AS_OF in select.named_selects:
-                return as_written(unwrap(select.expressions[select.named_selects.index(AS_OF)]), longest=200)
-            select = None if isinstance(select.parent, exp.CTE) else select.parent_select
-        return None
-
-    def _columns_of(self, item: exp.Expr) -> list[str]:
-        if isinstance(item, exp.Table) and item.db:
-            return [self._cutoff] if item.name == "spine" else []
-        body = next((cte.this for cte in self._query.find_all(exp.CTE) if cte.alias == item.name), item.this)
-        return body.named_selects if isinstance(body, exp.Query) else []
-
-    def _comparison(self, culprit: Culprit, column: str) -> exp.Expr | None:
-        """The likeliest place where the column is compared with the cutoff."""
-        tests = [
-            (read.table != culprit.node.alias, not _names(test, self._cutoff), _is_lower_bound(test, read), test)
-            for read in self._query.find_all(exp.Column, bfs=False)
-            if read.name == column and (test := read.find_ancestor(*_ORDERINGS))
-        ]
-        return min(tests, key=lambda ranked: ranked[:3])[3] if tests else None
-
-    def _output(self, name: str | None) -> exp.Expr:
-        return next((output for output in self._query.selects if output.alias == name), self._query)
+        elif attempts:
+            message += f" `{as_written(attempts[0])}` does not keep them all out."
+        return Flaw(Rule.PAST_MATURITY if self.bounds.through else rule, message, help, at, remedies)
 
 
-def _names(node: exp.Expr, column: str) -> bool:
-    return any(read.name == column for read in node.find_all(exp.Column))
+def _where_to_add(bound: Bound, clock: str, cutoff: str, place: str) -> str:
+    if bound.at_hand:
+        return f"Add `{bound}` {place}."
+    return f"Carry `{clock}` to where these rows meet `{cutoff}`, and add `{bound}` there."
 
 
-def _is_lower_bound(test: exp.Expr, read: exp.Expr) -> bool:
-    on_left = any(part is read for part in test.this.walk())
-    return isinstance(test, exp.GTE if on_left else exp.LTE)
+def _only_feeds_this_outcome(culprit: Culprit, source: SourceTable) -> bool:
+    """Whether a bound in the join and one in each FILTER would come to the same, since NULL outcomes are skipped."""
+    select, join = culprit.node.parent_select, culprit.node.parent
+    calls = [read_call(whole_call(function)) for function in group_aggregates(select)] if select else []
+
+    def skips_pending(call_name: str, argument: exp.Expr) -> bool:
+        values = {read.name for read in argument.find_all(exp.Column) if read.table == culprit.node.alias}
+        passes_null_on = not argument.find(exp.Case, exp.If, exp.Is, exp.Anonymous, exp.Or, exp.And)
+        skips = call_name in (*NULL_SKIPPING_AGGREGATES, "count") and passes_null_on
+        return skips and bool(values & set(source.outcomes[culprit.clock]))
+
+    keeps_unmatched = isinstance(join, exp.Join) and join.side == "LEFT"
+    return (
+        keeps_unmatched
+        and bool(calls)
+        and all(call.arguments and skips_pending(call.name, call.arguments[0]) for call in calls)
+    )

@@ -11,7 +11,7 @@ from fractions import Fraction
 from featurestore.definitions.catalog import DATE, TIMESTAMP
 from featurestore.definitions.durations import DAY, Duration
 from featurestore.prover.grids import ANYWHERE, MIDNIGHTS, Grid, month_span
-from featurestore.prover.terms import Nulls, Op, Symbol, Term, all_of, apply, at_most, implies, make
+from featurestore.prover.terms import Nulls, Op, Symbol, Term, all_of, apply, at_most, make
 from featurestore.prover.values import equal
 
 _ORIGIN_TIME = dt.datetime(2000, 1, 3)
@@ -78,8 +78,8 @@ def _month_addition(months: int, grid: Grid) -> Symbol:
         return all_of(at_most(later, later.args[0], most), at_most(later.args[0], later, -least))
 
     # Month ends are clipped, so this does not keep the order of times. It does keep their equality.
-    def congruent(a: Term, b: Term) -> Term:
-        return implies(equal(a.args[0], b.args[0]), equal(a, b))
+    def congruent(a: Term, b: Term) -> tuple[Term, Term]:
+        return equal(a.args[0], b.args[0]), equal(a, b)
 
     return Symbol(f"add {months} months", Nulls.WITH_ARGUMENTS, grid, brackets, congruent)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from featurestore.definitions.catalog import TIME_TYPES
 from featurestore.definitions.scopes import not_understood
 from featurestore.definitions.sql import conjuncts, other_arguments, unwrap
 from featurestore.prover.bags import Bag
@@ -19,13 +20,15 @@ from featurestore.prover.terms import (
     Renaming,
     all_of,
     any_of,
+    at_most,
     either,
     equivalent,
     free_flag,
+    implies,
     negate,
     watermark,
 )
-from featurestore.prover.values import choice, same
+from featurestore.prover.values import choice, holds, same
 from featurestore.prover.windows import SortKey, among_the_first
 from featurestore.prover.worlds import ALWAYS, Both, each, shared
 
@@ -41,10 +44,13 @@ def join(node: exp.Join, left: Relation, right: Relation, outer: Frame) -> Relat
     frame, on = before.over(right), node.args.get("on")
     matches = condition(on, frame) if on else ALWAYS
     if node.method == "ASOF":
-        matches = each(all_of, matches, _nearest(node, right, before))
+        nearest, order = _nearest(node, right, before)
+        if node.side == "LEFT" and not nearest.agreed and len(order) == 1 and order[0].value.type in TIME_TYPES:
+            return _as_of_lookup(left, right, matches, nearest, order[0])
+        matches = each(all_of, matches, nearest)
     both = replace(left, fields=left.fields | right.fields, unique=None, tied=left.tied or right.tied)
     if node.kind in ("SEMI", "ANTI"):
-        found = some_row(Bag(each(all_of, right.exists, matches), right.first_variable), before)
+        found = some_row(Bag(each(all_of, right.reduced_to([matches]).exists, matches), right.first_variable), before)
         return left.where(found if node.kind == "SEMI" else each(negate, found))
     if node.side in ("RIGHT", "FULL"):
         assert node.parent
@@ -116,8 +122,8 @@ def _outer_join(both: Relation, left: Relation, right: Relation, on: Both, keeps
     return replace(both, fields=fields, core=exists, paddings=())
 
 
-def _nearest(node: exp.Join, right: Relation, before: Frame) -> Both:
-    """That no other row of the right side is a nearer match."""
+def _nearest(node: exp.Join, right: Relation, before: Frame) -> tuple[Both, list[SortKey]]:
+    """That no other row of the right side is a nearer match, and what decides that."""
     tables, frame = {table for table, _ in right.fields}, before.over(right)
     rivals, order, others = right, [], []
     for part in conjuncts(node.args.get("on")):
@@ -135,8 +141,27 @@ def _nearest(node: exp.Join, right: Relation, before: Frame) -> Both:
     if len(order) != 1:
         raise not_understood(node, "An ASOF join without exactly one inequality between its sides")
     if before.shows(Bag(rivals.exists, 0).unchanged([key.value for key in order + others])):
-        return shared(free_flag())
-    return among_the_first(node, Peers(before.over(rivals), rivals, []), order + others)
+        return shared(free_flag()), order + others
+    return among_the_first(node, Peers(before.over(rivals), rivals, []), order + others), order + others
+
+
+def _as_of_lookup(left: Relation, right: Relation, on: Both, nearest: Both, key: SortKey) -> Relation:
+    """Each world finds at most one row. If the past does not find the real one, it finds none or one no nearer."""
+    eligible = each(all_of, right.exists, on)
+    found = all_of(eligible.real, nearest.real)
+    other = Renaming.fresh(right.own([*eligible, *key.value]) | right.variables)
+    times = (other(key.value.real), key.value.real)
+    no_nearer = holds(at_most, *(times if key.descending else times[::-1]))
+    finds_other = all_of(free_flag(), other(eligible.past), implies(other(eligible.real), all_of(found, no_nearer)))
+
+    def value(of_row: Both) -> Both:
+        otherwise = choice(finds_other, other(of_row.past), NULL)
+        return Both(
+            choice(found, of_row.real, NULL), choice(all_of(found, eligible.past, nearest.past), of_row.past, otherwise)
+        )
+
+    fields = {name: field._replace(value=value(field.value)) for name, field in right.fields.items()}
+    return replace(left, fields=left.fields | fields, tied=left.tied or right.tied)
 
 
 def _tables_of(node: exp.Expr) -> set[str]:

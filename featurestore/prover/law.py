@@ -13,9 +13,10 @@ from featurestore.definitions.headers import DatasetHeader, FeatureHeader, Label
 from featurestore.definitions.scopes import not_understood
 from featurestore.diagnostics.findings import Flaw
 from featurestore.prover.arithmetic import as_time
-from featurestore.prover.blame import Goal, blame
+from featurestore.prover.blame import Blame, Goal
+from featurestore.prover.bounds import Bounds
 from featurestore.prover.explain import Explainer
-from featurestore.prover.proof import Obligation, Proof
+from featurestore.prover.proof import Obligation, Proof, Read
 from featurestore.prover.queries import Interpreter
 from featurestore.prover.relations import Field, Relation
 from featurestore.prover.scans import Scans
@@ -36,27 +37,37 @@ class Claim:
     spine: Mapping[str, str]
     unpublished: tuple[str, ...] = ()
     """Outputs of a timeline that reach no one."""
+    time: str = AS_OF
+    key: tuple[str, ...] | None = None
+    """For SQL that was not written for the store: the spine columns that determine the others."""
 
 
 def prove(claim: Claim) -> tuple[list[Flaw], list[Obligation]]:
     """What stands in the way of a proof, and what the data has to bear out."""
-    scans = _scans(claim)
-    proof = Proof(cutoff=scans.cutoff.time)
-    if scans.cutoff.through:
-        maturity = scans.cutoff.time
-        proof.assume(at_most(scans.spine_row[AS_OF], maturity, DAY - 1 if maturity.type == DATE else 0))
-    interpreter = Interpreter(proof, scans)
+    proof = Proof()
     try:
-        rows = interpreter.run(claim.query)
-        explainer = Explainer(claim.header, claim.query, claim.spine, interpreter.reads_in_conditions)
-        for leak in blame(proof, _goals(claim, rows, scans)):
-            proof.flaws.append(explainer.explain(leak))
+        goals, reads = _interpret(claim, proof)
+        published_at = claim.header.known_at if isinstance(claim.header, FeatureHeader) else None
+        kind = claim.header.kind
+        cutoff = MATURES_AT if kind == "label" else claim.time
+        explainer = Explainer(Bounds(claim.query, cutoff, claim.spine[cutoff], kind), published_at, reads)
+        blame = Blame(proof, goals, lambda grants: (granted := Proof(grants=grants), _interpret(claim, granted)[0]))
+        proof.flaws += map(explainer.explain, blame.leaks())
     except Flaw as flaw:
         proof.flaws.append(flaw)
     except TooHard:
         help = "The proof ran past its limit of steps. Split the query into several features."
         proof.flaws.append(not_understood(claim.query, "A query as intricate as this", help))
     return proof.flaws, list(proof.obligations)
+
+
+def _interpret(claim: Claim, proof: Proof) -> tuple[list[Goal], list[Read]]:
+    scans = _scans(claim)
+    proof.cutoff = scans.cutoff.time
+    if scans.cutoff.through:
+        proof.assume(at_most(scans.spine_row[AS_OF], proof.cutoff, DAY - 1 if proof.cutoff.type == DATE else 0))
+    interpreter = Interpreter(proof, scans)
+    return list(_goals(claim, interpreter.run(claim.query), scans)), interpreter.reads_in_conditions
 
 
 def timeline_is_inclusive(tables: Mapping[str, Table]) -> bool:
@@ -67,10 +78,12 @@ def timeline_is_inclusive(tables: Mapping[str, Table]) -> bool:
 def _scans(claim: Claim) -> Scans:
     header = claim.header
     if isinstance(header, LabelHeader):
-        scans = Scans(claim.tables, claim.spine, header.horizon, is_label=True)
-        scans.maturity_is_determined = MATURES_AT not in claim.outputs.types
-        return scans
-    return Scans(claim.tables, claim.spine, anchors=isinstance(header, DatasetHeader))
+        determined = header.horizon or MATURES_AT not in claim.outputs.types
+        key = [name for name in claim.spine if name != MATURES_AT or not determined]
+        return Scans(claim.tables, claim.spine, key, MATURES_AT, header.horizon)
+    return Scans(
+        claim.tables, claim.spine, claim.key or list(claim.spine), claim.time, anchors=header.kind == "dataset"
+    )
 
 
 def _goals(claim: Claim, rows: Relation, scans: Scans) -> Iterator[Goal]:
@@ -88,7 +101,11 @@ def _goals(claim: Claim, rows: Relation, scans: Scans) -> Iterator[Goal]:
         published = {name: field for name, field in fields.items() if name not in claim.unpublished}
         yield from _same_rows(each(all_of, rows.exists, known), published, header.known_at)
         return
-    keys = [name for name in scans.spine_row if name in fields]
+    if claim.key is not None and rows.owners:
+        # Such a query need not return the spine's columns, so a row is told by the spine row that it came from.
+        yield from _same_rows(Both(all_of(rows.exists.real, rows.owners[0]), rows.exists.past), fields, None)
+        return
+    keys = [name for name in claim.key or scans.spine_row if name in fields]
     asked_for = [each(lambda value, name=name: same(value, scans.spine_row[name]), output(name)) for name in keys]
     member = each(all_of, rows.exists, *asked_for)
     if isinstance(header, DatasetHeader):
@@ -104,7 +121,7 @@ def _goals(claim: Claim, rows: Relation, scans: Scans) -> Iterator[Goal]:
             yield Goal(name, same(*answer), field.reads + key_reads, shortcut=shortcut)
 
 
-def _same_rows(member: Both, fields: dict[str, Field], clock: str) -> Iterator[Goal]:
-    yield Goal(None, equivalent(*member), fields[clock].reads)
+def _same_rows(member: Both, fields: dict[str, Field], clock: str | None) -> Iterator[Goal]:
+    yield Goal(None, equivalent(*member), fields[clock].reads if clock else ())
     for name, field in fields.items():
         yield Goal(name, implies(all_of(*member), same(*field.value)), field.reads)

@@ -14,8 +14,8 @@ from featurestore.diagnostics.findings import Flaw
 from featurestore.prover.solver import Case, Solver, TooHard
 from featurestore.prover.terms import TRUE, Op, Term, all_of, make, negate
 
-STEPS = 6_000_000
-_STEPS_FOR_A_SHORTCUT = 30_000
+STEPS = 5_000_000
+_STEPS_FOR_A_SHORTCUT = 10_000
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,19 @@ class Grant(IntEnum):
     ON_THE_EVENT_CLOCK = 3
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class Culprit:
     """One way for the past to differ: a table's rows or one of its outcomes are missing, or other spine rows are."""
 
     kind: Literal["row", "outcome", "spine"]
-    node: exp.Expr
-    source: SourceTable | None = None
+    node: exp.Expr = field(compare=False)
+    source: SourceTable | None = field(default=None, compare=False)
     clock: str = ""
+    place: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        # Two mentions of one table are equal nodes, and yet different culprits.
+        object.__setattr__(self, "place", id(self.node))
 
 
 class Read(NamedTuple):
@@ -82,6 +87,8 @@ class Proof:
     flaws: list[Flaw] = field(default_factory=list)
     reads: list[Read] = field(default_factory=list)
     steps_left: int = STEPS
+    grants: Mapping[Culprit, Grant] = field(default_factory=dict)
+    """Only ever set in order to explain a proof that has failed."""
 
     def assume(self, formula: Term) -> None:
         self.premise = all_of(self.premise, formula)
@@ -104,7 +111,9 @@ class Proof:
     ) -> tuple[Case | None, list[Culprit]]:
         """A case against the claim, if there is one, and the culprits that took part in finding it."""
         formulas = (self.premise, given, negate(claim))
-        gates: dict[Hashable, int] = dict([*dict.fromkeys(self.obligations, 1).items(), *(grants or {}).items()])
+        gates: dict[Hashable, int] = dict(
+            [*dict.fromkeys(self.obligations, 1).items(), *(grants or self.grants).items()]
+        )
         needed: list[Obligation] = []
         while True:
             case, met = self._satisfy(formulas, gates | dict.fromkeys(needed, 1), steps)

@@ -16,6 +16,7 @@ from featurestore.prover.bags import Bag
 from featurestore.prover.comparisons import of_one_type
 from featurestore.prover.frames import Frame, Peers
 from featurestore.prover.joins import join
+from featurestore.prover.lemmas import with_a_clock, with_agreed_fields
 from featurestore.prover.proof import Proof, Read
 from featurestore.prover.relations import Field, Relation, settle, summarised
 from featurestore.prover.scalars import condition, evaluate
@@ -32,6 +33,7 @@ class Interpreter:
         self._proof, self._scans = proof, scans
         self._ctes: dict[str, Relation] = {}
         self._elements: dict[int, Both] = {}
+        self._reads_of: dict[Both, list[Read]] = {}
         self.reads_in_conditions: list[Read] = []
 
     def run(self, query: exp.Expr) -> Relation:
@@ -63,7 +65,11 @@ class Interpreter:
             rows, self._elements[id(call)] = self._unnest(rows, call, [call.this], frame)
         fields = {("", output.alias): self._field(output, frame) for output in node.expressions}
         rows = self._distinct_and_limit(node, replace(rows, fields=fields), frame, outer)
-        return _with_agreed_fields(rows, outer)
+        rows = with_agreed_fields(rows, outer)
+        across_rows = frame.groups or any(isinstance(call, exp.Window) for call in frame.computed)
+        if across_rows and node.parent and not frame.tied and not rows.settled:
+            return with_a_clock(rows, outer, self._scans.cutoff)
+        return rows
 
     def _from(self, node: exp.Select, outer: Frame) -> Relation:
         if not node.args.get("from_"):
@@ -122,7 +128,8 @@ class Interpreter:
 
     def _field(self, output: exp.Expr, frame: Frame) -> Field:
         start, node = len(self._proof.reads), unwrap(output)
-        value = frame.computed.get(node) or evaluate(node, frame)
+        value = evaluate(node, frame)
+        value = frame.computed.get(node, value)  # A key is the very term that the rows were grouped by.
         outcome = frame.fields[node.table, node.name].outcome if isinstance(node, exp.Column) else None
         reads = tuple(self._proof.reads[start:])
         del self._proof.reads[start:]
@@ -178,27 +185,18 @@ class Interpreter:
             if id(node) not in self._elements:
                 raise not_understood(node, "`unnest` outside the select list", "Unnest in FROM.")
             return self._elements[id(node)]
-        if node not in frame.computed:
-            if isinstance(node, exp.Window):
-                frame.computed[node] = window(node, frame)
-            elif isinstance(node, exp.AnonymousAggFunc | exp.Filter | exp.WithinGroup):
-                frame.computed[node] = aggregate(node, frame)
-            else:
-                frame.computed[node] = subquery(node, frame, self._query)
+        start = len(self._proof.reads)
+        if node in frame.computed:
+            self._proof.reads += self._reads_of.get(frame.computed[node], ())
+        elif isinstance(node, exp.Window):
+            frame.computed[node] = window(node, frame)
+        elif isinstance(node, exp.AnonymousAggFunc | exp.Filter | exp.WithinGroup):
+            frame.computed[node] = aggregate(node, frame)
+        else:
+            frame.computed[node] = subquery(node, frame, self._query)
+        self._reads_of[frame.computed[node]] = self._proof.reads[start:]
         return frame.computed[node]
 
 
 def _distinct(rows: Relation, outer: Frame) -> Relation:
     return grouped(outer.over(rows), rows, [field.value for field in rows.fields.values()])[0]
-
-
-def _with_agreed_fields(rows: Relation, outer: Frame) -> Relation:
-    """Where a field can be shown to agree on all the past's rows, say so once and for all."""
-    if all(field.value.agreed for field in rows.fields.values()):
-        return rows
-    frame = outer.over(rows)
-    fields = {
-        name: Field(shared(field.value.real)) if frame.shows(same(*field.value)) else field
-        for name, field in rows.fields.items()
-    }
-    return replace(rows, fields=fields)

@@ -23,7 +23,8 @@ from featurestore.prover.terms import (
     all_of,
     apply,
     equivalent,
-    free_flag,
+    flag,
+    make,
     parts_of,
     variable,
     variables_of,
@@ -96,7 +97,7 @@ class Relation:
     def copy(self) -> Relation:
         """The same rows, with variables of their own."""
         if len(self.variables) > _MOST_VARIABLES:
-            raise TooHard
+            raise TooHard([], [])
         first, rename = watermark(), Renaming.fresh(self.variables)
         paddings = tuple(
             Padding(each(rename, exists), variables_of(rename(variable(number)) for number in numbers))
@@ -106,15 +107,28 @@ class Relation:
         unique = None if self.unique is None else frozenset(map(rename, self.unique))
         return Relation(first, fields, each(rename, self.core), paddings, unique, self.tied)
 
-    def without_paddings_unused_by(self, values: Iterable[Both]) -> Relation:
-        """For asking only whether some row has these values, to which a left join makes no difference."""
-        used = variables_of(term for value in (self.core, *values) for term in value)
+    def reduced_to(self, values: Iterable[Both]) -> Relation:
+        """For asking only whether some row has these values.
+
+        A left join that they do not read makes no difference to that. Nor does a spine column that nothing reads: the
+        past's own spine row is a real one too, and will do as well as any other.
+        """
+        conditions = [part for formula in self.core for part in parts_of(formula) if part not in self.owners]
+        used = variables_of([*conditions, *(term for value in values for term in value)])
         kept: list[Padding] = []
         for padding in reversed(self.paddings):
             if not used.isdisjoint(padding.variables):
                 kept.insert(0, padding)
                 used |= variables_of(padding.exists)
-        return replace(self, paddings=tuple(kept))
+
+        def on_used_columns(part: Term) -> Term:
+            if part not in self.owners or self.own([part]) <= used:
+                return part
+            exact = all_of(*(test for test in parts_of(part.args[0]) if not used.isdisjoint(test.variables)))
+            return make(Op.GATE, part.head, (exact, *part.args[1:]))
+
+        core = Both(self.core.real, all_of(*map(on_used_columns, parts_of(self.core.past))))
+        return replace(self, core=core, paddings=tuple(kept))
 
 
 def settle(rows: Relation, proof: Proof, given: Term, inside_spine_row: bool) -> Relation:
@@ -145,12 +159,14 @@ def summarised(rows: Relation) -> Relation:
     agreed = all(field.value.agreed for field in rows.fields.values())
     if len(rows.variables) <= _DETAILED_VARIABLES or not rows.settled or not agreed:
         return rows
-    kept, row, exists = variables_of(rows.owners), variable(), free_flag()
+    kept = variables_of(rows.owners)
+    row = (variable(), *map(variable, sorted(kept | (variables_of(rows.exists) - rows.variables))))
+    exists = flag(Symbol("summary"), *row)
 
     def summary(value: Term) -> Term:
         if value.variables <= kept:
             return value
-        return apply(Symbol("summary", grid=grid_of(value.type)), row, type=value.type)
+        return apply(Symbol("summary", grid=grid_of(value.type)), *row, type=value.type)
 
     fields = {name: Field(each(summary, field.value)) for name, field in rows.fields.items()}
     return Relation(rows.first_variable, fields, Both(exists, all_of(exists, *rows.owners)), tied=rows.tied)

@@ -180,6 +180,16 @@ def _comparison(node: exp.Binary, frame: Frame) -> Both:
     if isinstance(node.right, exp.Any | exp.All):
         return frame.beyond_the_row(node, frame)
     a, b = evaluate(node.left, frame), evaluate(node.right, frame)
+    if (
+        isinstance(node, exp.EQ | exp.NullSafeEQ)
+        and isinstance(node.left, exp.Tuple)
+        and isinstance(node.right, exp.Tuple)
+    ):
+        # Whatever it makes of NULLs, it is not true of rows that differ.
+        pairs = zip(node.left.expressions, node.right.expressions, strict=False)
+        alike = conjunction([compare(exp.NullSafeEQ, evaluate(x, frame), evaluate(y, frame), frame) for x, y in pairs])
+        whole = opaque(node.key, a, b, type=BOOLEAN)
+        return each(lambda rows, parts: truth(all_of(is_true(rows), is_true(parts)), is_false(rows)), whole, alike)
     if isinstance(node, exp.NullSafeEQ | exp.NullSafeNEQ) and not (a.type and b.type):
         return opaque(node.key, a, b, nulls=Nulls.NEVER, type=BOOLEAN)  # Inside a list or a struct, NULLs differ.
     return compare(type(node), a, b, frame)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -28,6 +28,7 @@ from featurestore.prover.terms import (
     TRUE,
     Nulls,
     Op,
+    Pairwise,
     Symbol,
     Term,
     all_of,
@@ -63,23 +64,26 @@ class Cutoff:
 
 
 class Scans:
-    """`spine_row` is the row that the law is being proved for. With `anchors`, a dataset's allowance applies."""
+    """`spine_row` is the row that the law is being proved for, and its `key` columns determine the others.
+
+    With `anchors`, a dataset's allowance applies.
+    """
 
     def __init__(
         self,
         tables: Mapping[str, Table],
         spine: Mapping[str, str],
+        key: Sequence[str],
+        cutoff: str,
         horizon: Duration | None = None,
-        is_label: bool = False,
         anchors: bool = False,
     ) -> None:
-        self._tables, self._horizon, self._anchors = tables, horizon, anchors
-        self._types = dict(spine)
-        self.spine_row = {name: apply(_spine_symbol(name, type), type=type) for name, type in spine.items()}
+        self._tables, self._types, self._key, self._horizon, self._anchors = tables, spine, key, horizon, anchors
+        self._never_null = {AS_OF, cutoff}
+        self.spine_row = {name: self._spine_value(name) for name in spine}
         if horizon:
             self.spine_row[MATURES_AT] = self._after_horizon(self.spine_row[AS_OF])
-        self.cutoff = Cutoff(self.spine_row[MATURES_AT if is_label else AS_OF], through=is_label)
-        self.maturity_is_determined = False
+        self.cutoff = Cutoff(self.spine_row[cutoff], through=cutoff == MATURES_AT)
         self._sources: dict[str, _SourceSymbols] = {}
 
     def spine(self, node: exp.Expr) -> Relation:
@@ -108,21 +112,26 @@ class Scans:
     def _after_horizon(self, as_of: Term) -> Term:
         return shift(add(as_of, self._horizon or Duration()), 0, self._types[MATURES_AT])
 
+    def _spine_value(self, name: str, *row: Term) -> Term:
+        return apply(_spine_symbol(name, self._types[name], name in self._never_null), *row, type=self._types[name])
+
     def _per_spine_row(self, node: exp.Expr, keys: list[str], types: Mapping[str, str]) -> Relation:
-        first, row = watermark(), variable()
+        first = watermark()
+        own = {name: variable() for name in keys}
+        # A feature's value is a function of its spine row, and has to say so: see `Relation.reduced_to`.
         values = {
-            name: apply(_spine_symbol(name, type), variable(), type=type)
-            if name in keys
-            else apply(Symbol(name, grid=grid_of(type)), row, type=type)
+            name: self._spine_value(name, own[name])
+            if name in own
+            else apply(Symbol(name, grid=grid_of(type)), *own.values(), type=type)
             for name, type in types.items()
         }
-        derived = MATURES_AT in keys and self.cutoff.through and bool(self._horizon or self.maturity_is_determined)
-        own = [name for name in keys if not (derived and name == MATURES_AT)]
-        mine = all_of(*[same(values[name], self.spine_row[name]) for name in own])
-        if derived and self._horizon:
-            values[MATURES_AT] = self._after_horizon(values[AS_OF])
-        elif derived:
-            values[MATURES_AT] = choice(mine, self.spine_row[MATURES_AT], values[MATURES_AT])
+        mine = all_of(*[same(values[name], self.spine_row[name]) for name in keys if name in self._key])
+        for name in (name for name in keys if name not in self._key):
+            values[name] = (
+                self._after_horizon(values[AS_OF])
+                if self._horizon
+                else choice(mine, self.spine_row[name], values[name])
+            )
         fields = {("", name): Field(shared(value)) for name, value in values.items()}
         return Relation(first, fields, Both(TRUE, _gate(Culprit("spine", node), mine)), tied=True)
 
@@ -157,9 +166,8 @@ def _gate(culprit: Culprit, exact: Term, at_the_cutoff: Term = TRUE, on_the_even
 
 
 @functools.cache
-def _spine_symbol(name: str, type: str) -> Symbol:
-    nulls = Nulls.NEVER if name in (AS_OF, MATURES_AT) and type in TIME_TYPES else Nulls.ANY_TIME
-    return Symbol(name, nulls, grid_of(type), meaning=SPINE_COLUMN)
+def _spine_symbol(name: str, type: str, never_null: bool) -> Symbol:
+    return Symbol(name, Nulls.NEVER if never_null else Nulls.ANY_TIME, grid_of(type), meaning=SPINE_COLUMN)
 
 
 class _SourceSymbols:
@@ -180,10 +188,10 @@ class _SourceSymbols:
             symbol.pairwise = self._one_row_per_key(same)
         return symbol
 
-    def _one_row_per_key(self, alike: Callable[[Term, Term], Term]) -> Callable[[Term, Term], Term] | None:
-        def axiom(a: Term, b: Term) -> Term:
+    def _one_row_per_key(self, alike: Callable[[Term, Term], Term]) -> Pairwise | None:
+        def axiom(a: Term, b: Term) -> tuple[Term, Term]:
             keys = [same(self.value(name, a.args[0]), self.value(name, b.args[0])) for name in self.source.row_key]
-            return implies(all_of(*keys), alike(a, b))
+            return all_of(*keys), alike(a, b)
 
         return axiom if self.source.row_key else None
 

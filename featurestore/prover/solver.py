@@ -1,46 +1,27 @@
-"""Decide whether a formula can be true: case splitting, over flags and bounds on differences.
+"""Decide whether a formula can be true: a small SMT solver for flags and bounds on differences.
 
 It may find a way for a formula to hold that SQL could never produce, which rejects safe SQL. It never misses a way
-that exists, which would pass a leak.
+that exists, which would pass a leak. Axioms are brought in only when their flag is true or their value is compared.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
 
-from featurestore.prover.grids import tighten
-from featurestore.prover.terms import FALSE, Op, Symbol, Term, negate
+from featurestore.prover.clauses import Assignment, Clause, Reason
+from featurestore.prover.differences import Contradiction, Differences
+from featurestore.prover.terms import FALSE, TRUE, Op, Symbol, Term, implies, negate
 
-# A formula's status is one of these two or, if it is false, the set of splits to blame, as bits.
-_HOLDS, _OPEN = -1, -2
-_AND, _OR, _AT_MOST, _FLAG, _GATE = Op.AND, Op.OR, Op.AT_MOST, Op.FLAG, Op.GATE
-Clause = tuple[tuple[Term, ...], int]
+Case = list[Term]
+"""The flags and bounds that are true, in the order in which they became so."""
 
 
 class TooHard(Exception):
-    """The search used up its steps."""
+    """The search used up its steps, having got as far as this."""
 
-
-class _Conflict(Exception):
-    def __init__(self, splits: int) -> None:
-        self.splits = splits
-
-
-@dataclass
-class Case:
-    """One branch of the search. Each fact carries the splits that it rests on."""
-
-    flags: dict[Term, int] = field(default_factory=dict)
-    bounds: dict[Term, dict[Term, tuple[int, int]]] = field(default_factory=dict)
-    """bounds[a][b] has the least c known with a - b <= c, closed under chaining."""
-    clauses: list[Clause] = field(default_factory=list)
-    introduced: dict[Term, None] = field(default_factory=dict)
-    """The applications whose axioms are in force, in order."""
-
-    def copy(self) -> Case:
-        bounds = {node: dict(row) for node, row in self.bounds.items()}
-        return Case(dict(self.flags), bounds, list(self.clauses), dict(self.introduced))
+    def __init__(self, case: Case, gates_met: list[Hashable]) -> None:
+        self.case, self.gates_met = case, gates_met
 
 
 class Solver:
@@ -49,164 +30,171 @@ class Solver:
         self.steps_left = steps
         self.gates_met: dict[Hashable, None] = {}
         self._gates = gates or {}
-        self._axioms: dict[Term, Term] = {}
+        self._assignment, self._differences = Assignment(), Differences()
+        self._literals: dict[Term, int] = {}
+        self._atoms: dict[int, Term] = {}
+        self._options: dict[int, Clause] = {}
+        """For the literal of an OR, its parts. One has to be true whenever it is."""
+        self._bounds_on: dict[tuple[Term, Term], list[tuple[int, int]]] = defaultdict(list)
+        self._facts: list[int] = []
+        self._axioms: dict[int, int] = {}
+        self._paired: set[tuple[Term, Term]] = set()
+        self._changes_by_level: list[int] = []
+        self._done = 0
+        """How much of the trail has been followed up."""
+        self._truth = self._literals[TRUE] = self._assignment.new_literal()
+        self._literals[FALSE] = self._truth ^ 1
+        self._facts.append(self._truth)
 
     def satisfy(self, *formulas: Term) -> Case | None:
-        """A case in which all the formulas hold, if there is one. Splits are tried on the last ones first."""
-        if FALSE in formulas:
-            return None
-        try:
-            case = Case()
-            for formula in formulas:
-                self._assume(case, formula, 0)
-            return self._search(case, 1)
-        except _Conflict:
-            return None
-
-    def _search(self, case: Case, split: int) -> Case:
-        while True:
-            self._propagate(case)
-            if not case.clauses:
-                return case
-            guess, branch = case.clauses[-1][0][0], case.copy()
-            try:
-                branch.clauses.pop()
-                self._assume(branch, guess, split)
-                return self._search(branch, split << 1)
-            except _Conflict as conflict:
-                if not conflict.splits & split:
-                    raise  # The guess had no part in it, so its opposite would fail too.
-                options, splits = case.clauses.pop()
-                reason = conflict.splits & ~split
-                case.clauses.append((options[1:], splits | reason))
-                self._assume(case, negate(guess), reason, urgent=False)
-
-    def _propagate(self, case: Case) -> None:
-        """Drop what is settled from every clause, and assume each option that is the last one left."""
-        while True:
-            seen: dict[Term, int] = {}
-            undecided: list[Clause] = []
-            forced: list[Clause] = []
-            for options, splits in case.clauses:
-                left = []
-                for option in options:
-                    status = self._status(case, option, seen)
-                    if status == _HOLDS:
-                        break
-                    if status == _OPEN:
-                        left.append(option)
-                    else:
-                        splits |= status
-                else:
-                    if not left:
-                        raise _Conflict(splits)
-                    (forced if len(left) == 1 else undecided).append((tuple(left), splits))
-            self.steps_left -= len(seen) + len(case.clauses) + 1
+        """A case in which all the formulas hold, if there is one."""
+        assignment = self._assignment
+        self._facts += [] if FALSE in formulas else map(self._encode, formulas)
+        while FALSE not in formulas:
             if self.steps_left < 0:
-                raise TooHard
-            case.clauses = undecided
-            if not forced:
-                return
-            for (option,), splits in forced:
-                self._assume(case, option, splits)
-
-    def _status(self, case: Case, formula: Term, seen: dict[Term, int]) -> int:
-        op = formula.op
-        if op is _AT_MOST:
-            a, b = formula.args
-            if a in case.bounds and b in case.bounds:
-                if (known := case.bounds[a].get(b)) and known[0] <= formula.head:
-                    return _HOLDS
-                if (known := case.bounds[b].get(a)) and known[0] + formula.head < 0:
-                    return known[1]
-            return _OPEN
-        if op is _GATE:
-            return self._status(case, self._through(formula), seen)
-        if op is not _AND and op is not _OR:
-            return _HOLDS if formula in case.flags else case.flags.get(formula.negation or negate(formula), _OPEN)
-        if (status := seen.get(formula)) is None:
-            status = _HOLDS if op is _AND else 0
-            for part in formula.args:
-                inner = self._status(case, part, seen)
-                if inner == _OPEN:
-                    status = _OPEN
-                elif (inner == _HOLDS) == (op is _OR):
-                    status = inner
+                raise TooHard(self._case(), list(self.gates_met))
+            if (conflict := self._propagate()) is not None:
+                if not (learnt := assignment.learn(conflict)):
                     break
-                elif op is _OR and status != _OPEN:
-                    status |= inner
-            seen[formula] = status
-        return status
+                self._back_to(*learnt)
+            elif (guess := self._next_guess()) is not None:
+                self._changes_by_level.append(len(self._differences.changes))
+                assignment.decide(guess)
+            elif not self._pair_up():
+                return self._case()
+        return None
 
-    def _through(self, gate: Term) -> Term:
-        self.gates_met[gate.head] = None
-        return gate.args[self._gates.get(gate.head, 0)]
+    def _case(self) -> Case:
+        return [self._atoms[literal] for literal in self._assignment.trail if literal in self._atoms]
 
-    def _assume(self, case: Case, formula: Term, splits: int, urgent: bool = True) -> None:
-        op = formula.op
-        if op is _AND:
-            for part in formula.args:
-                self._assume(case, part, splits, urgent)
-        elif op is _OR:
-            case.clauses.insert(len(case.clauses) if urgent else 0, (formula.args, splits))
-        elif op is _GATE:
-            self._assume(case, self._through(formula), splits, urgent)
-        elif op is _AT_MOST:
-            a, b = formula.args
-            self._introduce(case, a)
-            self._introduce(case, b)
-            self._bound(case, a, b, formula.head, splits)
-        elif formula not in case.flags:
-            if (opposite := case.flags.get(negate(formula))) is not None:
-                raise _Conflict(splits | opposite)
-            case.flags[formula] = splits
-            symbol: Symbol = formula.head
-            if op is _FLAG and symbol.axiom:
-                case.introduced[formula] = None
-                self._assume(case, self._axiom(formula), splits)
-            if symbol.pairwise:
-                self._pair_up(case, formula if op is _FLAG else negate(formula))
+    def _encode(self, formula: Term) -> int:
+        """A literal that implies the formula. That of a flag or a bound is also implied by it."""
+        if (literal := self._literals.get(formula)) is not None:
+            return literal
+        assignment, op = self._assignment, formula.op
+        self.steps_left -= 1
+        if op is Op.GATE:
+            self.gates_met[formula.head] = None
+            literal = self._literals[formula] = self._encode(formula.args[self._gates.get(formula.head, 0)])
+        elif op is Op.AND or op is Op.OR:
+            parts = list(dict.fromkeys([self._encode(part) for part in formula.args]))
+            literal = self._literals[formula] = assignment.new_literal()
+            if op is Op.OR:
+                self._options[literal] = parts
+            for clause in [[literal ^ 1, *parts]] if op is Op.OR else [[literal ^ 1, part] for part in parts]:
+                self._add(clause)
+            if formula.negation in self._literals:
+                self._add([literal ^ 1, self._literals[formula.negation] ^ 1])
+        else:
+            literal = assignment.new_literal()
+            for own, atom in ((literal, formula), (literal ^ 1, negate(formula))):
+                self._literals[atom], self._atoms[own] = own, atom
+                if op is Op.AT_MOST:
+                    self._bounds_on[atom.args[0], atom.args[1]].append((atom.head, own))
+        return literal
 
-    def _introduce(self, case: Case, value: Term) -> None:
-        if value not in case.bounds:
-            case.bounds[value] = {}
-            if value.head.pairwise:
-                self._pair_up(case, value)
-            if value.head.axiom:
-                case.introduced[value] = None
-                self._assume(case, self._axiom(value), 0, urgent=False)
+    def _add(self, clause: Clause) -> None:
+        """The first literal is of a new variable. The second may be false already, so the first is watched for it."""
+        true = self._assignment.true
+        if true[clause[1] ^ 1]:
+            clause[1:] = sorted(clause[1:], key=lambda literal: true[literal ^ 1])
+            if true[clause[1] ^ 1] and not true[clause[0]]:
+                self._assignment.assign(clause[0], clause)
+        self._assignment.watch(clause)
 
-    def _pair_up(self, case: Case, term: Term) -> None:
-        others = [other for other in case.introduced if other.head is term.head and other is not term]
-        case.introduced[term] = None
-        for other in others:
-            self._assume(case, term.head.pairwise(other, term), 0, urgent=False)
+    def _propagate(self) -> Reason | None:
+        assignment, trail, facts = self._assignment, self._assignment.trail, 0
+        conflict: Reason | None
+        while self._done < len(trail) or facts < len(self._facts):
+            if facts < len(self._facts):
+                conflict, facts = self._require([self._facts[facts]]), facts + 1
+            else:
+                literal, self._done, self.steps_left = trail[self._done], self._done + 1, self.steps_left - 1
+                conflict = assignment.propagate(literal)
+                if conflict is None and literal in self._atoms:
+                    conflict = self._follow_up(literal, self._atoms[literal])
+            if conflict is not None:
+                return conflict
+        return None
 
-    def _axiom(self, application: Term) -> Term:
-        if application not in self._axioms:
-            self._axioms[application] = application.head.axiom(application)
-        return self._axioms[application]
+    def _require(self, clause: Clause) -> Clause | None:
+        """Make the first literal true, the others being false."""
+        if self._assignment.true[clause[0] ^ 1]:
+            return clause
+        if not self._assignment.true[clause[0]]:
+            self._assignment.assign(clause[0], clause)
+        return None
 
-    def _bound(self, case: Case, a: Term, b: Term, difference: int, splits: int) -> None:
-        """Record a - b <= difference, and all that follows by chaining."""
-        bounds, pending = case.bounds, [(a, b, difference, splits)]
-        while pending:
-            a, b, difference, splits = pending.pop()
-            if (known := bounds[a].get(b)) and known[0] <= difference:
-                continue
-            before = [(a, (0, 0)), *((x, row[a]) for x, row in bounds.items() if a in row)]
-            after = [(b, (0, 0)), *bounds[b].items()]
-            self.steps_left -= len(before) * len(after)
-            if self.steps_left < 0:
-                raise TooHard
-            for x, (to_a, splits_a) in before:
-                row = bounds[x]
-                for y, (from_b, splits_b) in after:
-                    total, reason = to_a + difference + from_b, splits | splits_a | splits_b
-                    if x is y:
-                        if total < 0:
-                            raise _Conflict(reason)
-                    elif y not in row or total < row[y][0]:
-                        row[y] = total, reason
-                        if (tight := tighten(x.head.grid, y.head.grid, total)) < total:
-                            pending.append((x, y, tight, reason))
+    def _follow_up(self, literal: int, atom: Term) -> Reason | None:
+        if atom.op is Op.AT_MOST:
+            return self._bound(literal, atom)
+        if atom.op is Op.NOT_FLAG or not atom.head.axiom:
+            return None
+        if literal not in self._axioms:
+            self._axioms[literal] = self._encode(atom.head.axiom(atom))
+        return self._require([self._axioms[literal], literal ^ 1])
+
+    def _bound(self, literal: int, atom: Term) -> Reason | None:
+        differences, true = self._differences, self._assignment.true
+        for value in atom.args:
+            if value not in differences.above:
+                differences.include(value)
+                self._facts += [self._encode(value.head.axiom(value))] if value.head.axiom else []
+        changes = len(differences.changes)
+        try:
+            self.steps_left -= differences.add(atom.args[0], atom.args[1], atom.head, 1 << literal)
+        except Contradiction as contradiction:
+            return contradiction.literals
+        for a, b, _ in differences.changes[changes:]:
+            for limit, implied in self._bounds_on.get((a, b), ()):
+                known, because = differences.above[a][b]
+                if known <= limit and not true[implied] and not true[implied ^ 1]:
+                    self._assignment.assign(implied, because)
+        return None
+
+    def _next_guess(self) -> int | None:
+        """A part of an OR that has to hold and does not yet: the busiest in conflicts, and else the newest."""
+        true, activity, best, most = self._assignment.true, self._assignment.activity, None, -1.0
+        self.steps_left -= len(self._options) // 8
+        for literal, options in reversed(self._options.items()):
+            if true[literal] and not any([true[option] for option in options]):  # noqa: C419 (a list is quicker)
+                for option in options:
+                    if not true[option ^ 1] and activity[option >> 1] > most:
+                        best, most = option, activity[option >> 1]
+        return best
+
+    def _back_to(self, clause: Clause, level: int) -> None:
+        self._assignment.back_to(level)
+        self._differences.undo_to(self._changes_by_level[level])
+        del self._changes_by_level[level:]
+        self._done = len(self._assignment.trail)
+        if len(clause) > 1:
+            self._assignment.watch(clause)
+        self._assignment.assign(clause[0], clause)
+
+    def _pair_up(self) -> bool:
+        """Apply the pairwise axioms whose conditions have come true. They are many, so they wait until the end."""
+        flags = (negate(atom) if atom.op is Op.NOT_FLAG else atom for atom in self._case() if atom.op is not Op.AT_MOST)
+        unlike: dict[Symbol, list[Term]] = defaultdict(list)
+        facts = len(self._facts)
+        for term in [term for term in (*self._differences.above, *flags) if term.head.pairwise]:
+            # The conditions are equalities, so one application stands for all that are like it.
+            for other in unlike[term.head]:
+                condition, consequence = term.head.pairwise(other, term)
+                self.steps_left -= 4
+                if self._holds(condition):
+                    if (other, term) not in self._paired:
+                        self._paired.add((other, term))
+                        self._facts.append(self._encode(implies(condition, consequence)))
+                    break
+            else:
+                unlike[term.head].append(term)
+        return len(self._facts) > facts
+
+    def _holds(self, formula: Term) -> bool:
+        if formula.op is Op.AND or formula.op is Op.OR:
+            return (all if formula.op is Op.AND else any)(map(self._holds, formula.args))
+        if formula.op is Op.AT_MOST:
+            known = self._differences.above.get(formula.args[0], {}).get(formula.args[1])
+            return known is not None and known[0] <= formula.head
+        return formula in self._literals and self._assignment.true[self._literals[formula]]

@@ -153,7 +153,10 @@ class _ClockRules:
         supplies_clock = all(scans & self._clock_scans for scans in required) or (
             join.side == "LEFT" and not step.left & self._scan_owners.keys()
         )
-        if not supplies_clock or (not join.side and step.left <= self._scan_owners.keys()):
+        # If the other side gives the row neither its clock nor its key, it only decides which rows are kept.
+        own_scans = self._clock_scans | {raw.scan for name in self._source.key for raw in self._columns[name].raws}
+        only_filters = step.left <= self._scan_owners.keys() or not step.left & own_scans
+        if not supplies_clock or (not join.side and only_filters):
             message = (
                 f"The join with `{as_written(join.this.args['alias'])}` keeps only rows that find a match, and the "
             )

@@ -23,7 +23,7 @@ Interpret = Callable[[exp.Expr, Frame], Relation]
 
 def subquery(node: exp.Expr, frame: Frame, interpret: Interpret) -> Both:
     if isinstance(node, exp.Exists):
-        rows = interpret(node.this, frame).without_paddings_unused_by([])
+        rows = interpret(node.this, frame).reduced_to([])
         return each(definite, some_row(_bag(node, rows), frame))
     if isinstance(node, exp.Query):
         return _scalar(node, interpret(node, frame), frame)
@@ -65,7 +65,7 @@ def _quantified(node: exp.Expr, rows: Relation, frame: Frame) -> Both:
     own = [evaluate(subject, frame) for subject in subjects]
     test = conjunction([compare(kind, a, b, frame) for a, b in zip(own, values, strict=True)])
     for_all = isinstance(node.expression, exp.All)
-    test, bag = negated(test) if for_all else test, _bag(node, rows)
+    test, bag = negated(test) if for_all else test, _bag(node, rows.reduced_to([test]))
     found = some_row(bag.where(each(is_true, test)), frame)
     possible = some_row(bag.where(each(lambda term: negate(is_false(term)), test)), frame)
     result = each(truth, found, each(lambda yes, maybe: negate(any_of(yes, maybe)), found, possible))

@@ -41,6 +41,9 @@ class Nulls(Enum):
     ANY_TIME = auto()
 
 
+Pairwise = Callable[["Term", "Term"], tuple["Term", "Term"]]
+
+
 @dataclass(eq=False)
 class Symbol:
     """A function or a predicate, of which nothing is known but what is said here."""
@@ -50,8 +53,8 @@ class Symbol:
     grid: Grid = ANYWHERE
     axiom: Callable[[Term], Term] | None = None
     """What holds of each application. For a predicate, what holds where it is true."""
-    pairwise: Callable[[Term, Term], Term] | None = None
-    """What holds of any two applications."""
+    pairwise: Pairwise | None = None
+    """For any two applications: a condition, and what follows from it."""
     meaning: Any = None
 
 

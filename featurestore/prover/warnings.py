@@ -7,9 +7,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from sqlglot import exp
 
 from featurestore.definitions.calls import read_call, whole_call
-from featurestore.definitions.catalog import AS_OF, SourceTable, Table
+from featurestore.definitions.catalog import AS_OF, DATE, SourceTable, Table
 from featurestore.definitions.headers import Header, LabelHeader
-from featurestore.definitions.sql import as_written, conjuncts, group_aggregates, offset_of, select_item
+from featurestore.definitions.sql import (
+    as_written,
+    conjuncts,
+    group_aggregates,
+    group_keys,
+    offset_of,
+    select_item,
+    unwrap,
+)
 from featurestore.diagnostics.findings import Flaw
 from featurestore.diagnostics.rules import Rule
 
@@ -30,9 +38,11 @@ _BY_POSITION = {"first_value", "lag", "last_value", "lead", "nth_value", "ntile"
 
 def warnings(header: Header, query: exp.Query, tables: Mapping[str, Table]) -> Iterator[Flaw]:
     sources = [table for table in tables.values() if isinstance(table, SourceTable)]
-    for select in query.find_all(exp.Select):
+    selects = list(query.find_all(exp.Select))
+    keys = [set(source.row_key) for source in sources if source.row_key] + [key for s in selects if (key := _key_of(s))]
+    for select in selects:
         yield from _counts_of_padding(select)
-        yield from _row_order(select, sources)
+        yield from _row_order(select, keys)
     if isinstance(header, LabelHeader):
         yield from _no_lower_bound(header, query, sources)
 
@@ -51,22 +61,35 @@ def _counts_of_padding(select: exp.Select) -> Iterator[Flaw]:
             yield Flaw(Rule.COUNT_STAR_AFTER_LEFT_JOIN, message, help, offset_of(function))
 
 
-def _row_order(select: exp.Select, sources: list[SourceTable]) -> Iterator[Flaw]:
-    fixed: list[exp.Expr] = [
-        part for test in select.find_all(exp.EQ) for part in (test.left, test.right) if isinstance(part, exp.Column)
+def _key_of(select: exp.Select) -> set[str]:
+    """The outputs that tell a grouped or distinct query's rows apart."""
+    distinct = select.args.get("distinct")
+    keys = group_keys(select) or [
+        unwrap(output) for output in select.expressions if distinct and not distinct.args.get("on")
     ]
-    fixed += [select_item(select, key) for key in select.args["group"].expressions] if select.args.get("group") else []
+    return {output.alias for output in select.expressions if unwrap(output) in keys}
+
+
+def _row_order(select: exp.Select, keys: list[set[str]]) -> Iterator[Flaw]:
+    """It goes by names alone, so it can miss a case. It never changes a verdict."""
     for node, ordering, values in _ordered_choices(select):
+        scope = node.find_ancestor(exp.With) or select
+        fixed = [test for test in scope.find_all(exp.EQ) if isinstance(test.right, exp.Column)]
+        grouping = group_keys(select) if node in group_aggregates(select) else []
         # Rows that tie are harmless if a key tells them apart, or if they cannot differ in what is taken from them.
-        names = {column.name for key in (*ordering, *fixed) for column in key.find_all(exp.Column)}
-        taken = {column.name for value in values for column in value.find_all(exp.Column)}
-        if not (taken and taken <= names) and not any(
-            source.row_key and {*source.row_key} <= names for source in sources
-        ):
+        names, taken = _names([*ordering, *fixed, *grouping]), _names(values)
+        names |= {
+            output.alias for output in select.expressions if unwrap(output) in ordering or unwrap(output).name in names
+        }
+        own_key = _key_of(select) if grouping else None
+        if not (taken and taken <= names) and not any(key <= names for key in keys if key != own_key):
             message = f"`{as_written(node)}` depends on the order of rows that tie, which can change from run to run."
-            yield Flaw(
-                Rule.ROW_ORDER, message, "Order by a key as well, as in `(issued_at, invoice_id)`.", offset_of(node)
-            )
+            help = "Order by a key as well, as in `(issued_at, invoice_id)`."
+            yield Flaw(Rule.ROW_ORDER, message, help, offset_of(node))
+
+
+def _names(nodes: Iterable[exp.Expr]) -> set[str]:
+    return {column.name for node in nodes for column in node.find_all(exp.Column)}
 
 
 def _ordered_choices(select: exp.Select) -> Iterator[tuple[exp.Expr, list[exp.Expr], list[exp.Expr]]]:
@@ -92,13 +115,21 @@ def _no_lower_bound(header: LabelHeader, query: exp.Query, sources: list[SourceT
     if header.event or any(column.name == AS_OF for test in orderings for column in test.find_all(exp.Column)):
         return
     histories = {
-        source.name for source in sources if source.known_at and not set(source.key or [""]) <= {*header.entity}
+        source.name: source
+        for source in sources
+        if source.event_time and not set(source.key or [""]) <= {*header.entity}
     }
     for table in query.find_all(exp.Table):
         as_of_join = isinstance(table.parent, exp.Join) and table.parent.method == "ASOF"
-        if table.db and table.name in histories and not as_of_join and not _by_key(table, sources):
+        if table.db and (source := histories.get(table.name)) and not as_of_join and not _by_key(table, sources):
             message = f"The label counts rows of `{table.name}` from before `as_of` too, which the features can see."
-            yield Flaw(Rule.NO_LOWER_BOUND, message, "Add a bound such as `event_time >= s.as_of`.", offset_of(table))
+            day = "::date" if source.schema.types[source.event_time or ""] == DATE else ""
+            yield Flaw(
+                Rule.NO_LOWER_BOUND,
+                message,
+                f"Add `{table.alias}.{source.event_time} >= as_of{day}`.",
+                offset_of(table),
+            )
 
 
 def _by_key(table: exp.Table, sources: list[SourceTable]) -> bool:

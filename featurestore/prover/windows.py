@@ -159,7 +159,7 @@ def _next_time(node: exp.Expr, peers: Peers, time: Both) -> Both:
 def _site(node: exp.Expr, peers: Peers, order: Sequence[SortKey], reach: Reach) -> Site:
     if peers.frame.tied:
         return Site(node, "of a spine row")
-    if reach.side == "both" or order[0].value.type not in TIME_TYPES:
+    if not order or order[0].value.type not in TIME_TYPES:
         return Site(node, "period" if any(key.type in TIME_TYPES for key in peers.keys) else "statistic")
-    backward = (reach.side == "before") != order[0].descending and reach.micros <= 0
+    backward = reach.side == ("after" if order[0].descending else "before") and reach.micros <= 0
     return Site(node, "backward" if backward else "forward")

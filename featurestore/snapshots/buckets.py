@@ -30,6 +30,7 @@ from featurestore.storage.spool import Spool
 
 log = logging.getLogger("featurestore")
 Compute = Callable[[Rows, Sequence[CompiledFeature], Buckets], list[pa.Table]]
+_LEAST_RANGE_ROWS = 1000
 _COPIES = 3
 """Of each value, at the height of the work: as it is read or folded, as it is gathered, and as it is written."""
 
@@ -69,7 +70,7 @@ class BucketedBuild:
         self._rows, self._count = Spool(folder), 0
         everything = [*dataset.features, *dataset.labels]
         width = _width(self._schema) + sum(_width(feature.values) for feature in everything)
-        self._range_rows = max(budget // (2 * _COPIES * width), 1000)
+        self._range_rows = max(budget // (2 * _COPIES * width), _LEAST_RANGE_ROWS)
         self._groups = []
         for (entity, waived), features in _by_entity(everything).items():
             names = [
@@ -101,9 +102,9 @@ class BucketedBuild:
 
     def compute(self, compute: Compute) -> None:
         for group in self._groups:
-            for group.buckets.current in range(group.buckets.count):
-                log.info("Bucket %d of %d", group.buckets.current + 1, group.buckets.count)
-                table = group.rows.pile(group.buckets.current)
+            for number in range(group.buckets.count):
+                log.info("Bucket %d of %d", number + 1, group.buckets.count)
+                group.buckets.current, table = number, group.rows.pile(number)
                 rows = Rows(table.drop_columns([ROW]), group.columns)
                 values = side_by_side([table.select([ROW]), *compute(rows, group.features, group.buckets)])
                 group.values.add(values, values_of(table[ROW]) // self._range_rows)

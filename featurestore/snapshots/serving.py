@@ -28,6 +28,8 @@ def features_for(workspace: Workspace, frame: Any, names: list[str], history_thr
         needed = dict.fromkeys(header.spine, f"`{name}`") | needed
     rows = requested_rows(workspace.database, frame, needed)
     features = [compiler.accepted(compiler.compile(name, rows.schema), CompiledFeature) for name in names]
+    for feature in features:
+        workspace.require_data(feature)
     if clash := name_clash((), "", features):
         raise Error(f"{clash[1]} Rename one of the two.")
     values = FeatureRunner(rows, Checks(Sources(workspace.database), _day(history_through))).values(features)

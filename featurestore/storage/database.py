@@ -100,7 +100,7 @@ def typed(frame: str, schema: Schema) -> str:
 def plain_message(error: Exception) -> str:
     """DuckDB's message, without its kind and its excerpt of SQL that the user did not write."""
     text = re.split(r"\n\s*(?:LINE \d+|Candidate functions|Possible)", str(error))[0]
-    return " ".join(re.sub(r"^[\w ]+ Error: ", "", text).split()).rstrip(".") + "."
+    return " ".join(re.sub(r"^[\w ]+ Error: ", "", text).split()).rstrip(".!") + "."
 
 
 @contextmanager

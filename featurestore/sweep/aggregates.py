@@ -36,7 +36,10 @@ _SYNONYMS = {
 _SPREADS = ("var_samp", "var_pop", "stddev_samp", "stddev_pop")
 _QUANTILES = ("median", "quantile_cont", "quantile_disc")
 _CHOICES = ("arg_max", "arg_min", "arg_max_null", "arg_min_null", "first", "last", "any_value")
-_SWEPT = "Those that are swept are count, sum, avg, min, max, variance, stddev, bool_and, bool_or, arg_min, arg_max, median and quantiles."
+_SWEPT = (
+    "Those that are swept are count, sum, avg, min, max, variance, stddev, bool_and, bool_or, arg_min, "
+    "arg_max, median and quantiles."
+)
 
 
 def swept_aggregate(node: exp.Expr, join: RangeJoin, keeps_unmatched: bool) -> str:

@@ -1,4 +1,4 @@
-"""A block of entities: its spine rows and history rows, gathered into arrays small enough to stay in the CPU's cache."""
+"""A block of entities: its rows of both sides, gathered into arrays small enough to stay in the CPU's cache."""
 
 from __future__ import annotations
 

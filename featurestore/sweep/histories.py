@@ -78,7 +78,7 @@ class Tables:
     def extend(
         self, first: exp.Expr, joins: Sequence[exp.Join]
     ) -> tuple[list[exp.Join], list[exp.Expr], list[exp.Join]]:
-        """The joins that add to a history whatever the spine holds, their conditions on the spine, and the other joins."""
+        """The joins that belong to a history, their conditions on the spine, and the joins after them."""
         aliases, taken, lifted = {first.alias}, list[exp.Join](), list[exp.Expr]()
         for join in joins:
             parts, visible = conjuncts(join.args.get("on")), {*aliases, join.this.alias}

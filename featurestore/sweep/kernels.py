@@ -6,6 +6,7 @@ lo < hi. `ends` has, for each position, the position at which its entity's rows 
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -13,15 +14,16 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-Ints, Floats = NDArray[np.int64], NDArray[np.float64]
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _kernel(function: Function) -> Function:
+def _kernel(function: Function, **options: Any) -> Function:
     try:
-        compiled: Function = numba.njit(nogil=True, cache=True, error_model="numpy")(function)
+        compiled: Function = numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function)
     except RuntimeError:  # There is no folder that Numba may keep its cache in.
-        compiled = numba.njit(nogil=True, error_model="numpy")(function)
+        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     return compiled
 
 
@@ -258,7 +260,7 @@ def ranked(lo: Ints, hi: Ints, codes: Ints, kinds: int, ranks: Ints) -> Ints:
             code, left, step = 0, ranks[which, position], span >> 1
             while step:
                 below = fenwick[_at(code + step)]
-                passes = -np.int64(below <= left)
+                passes = -int(below <= left)
                 code, left, step = code + (step & passes), left - (below & passes), step >> 1
             found[which, position] = min(code, kinds - 1)
     return found
@@ -270,3 +272,12 @@ def _tally(fenwick: Ints, code: int, change: int) -> None:
     while node < len(fenwick):
         fenwick[_at(node)] += change
         node += node & -node
+
+
+@functools.partial(_kernel, fastmath={"contract"})
+def between_decimals(low: Ints, high: Ints, share: Floats) -> Ints:
+    """DuckDB truncates here, after one fused multiply and add, so the last digit depends on doing just the same."""
+    found = np.empty(len(low), np.int64)
+    for row in range(len(low)):
+        found[row] = np.int64(np.float64(low[row]) + np.float64(high[row] - low[row]) * share[row])
+    return found

@@ -129,13 +129,16 @@ def _quantile(fold: Fold, block: Block) -> Parts:
     exact = np.int64 if pa.types.is_decimal(type) else np.float32 if type == pa.float32() else np.float64
     low, high = np.append(_values(fold, block, exact), exact(0))[rows]
     share = place - below
-    between = (low.astype(np.float64) * (1 - share) + high.astype(np.float64) * share).astype(exact)
+    if pa.types.is_decimal(type):
+        between = kernels.between_decimals(low, high, share)
+    else:
+        between = (low.astype(np.float64) * (1 - share) + high.astype(np.float64) * share).astype(exact)
     return count > 0, np.where(below == above, low, between)
 
 
 def _pick(fold: Fold, block: Block) -> Parts:
     def levels(piece: Piece) -> Array:
-        keys = []
+        keys: list[Array] = []
         for place, (sql, greatest, nulls_win) in enumerate(
             zip(piece.order, fold.greatest, fold.nulls_win, strict=True)
         ):

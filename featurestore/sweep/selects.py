@@ -163,16 +163,16 @@ class SelectRewriter:
         for node in [node for clause in clauses for node in in_own_query(clause) if isinstance(node, exp.Query)]:
             query, parent = node.unnest(), node.parent
             with self._or_leave():
-                if isinstance(parent, exp.Exists):
-                    if not group_aggregates(query) and (join := self._join_of(query, "distinct")):
-                        parent.replace(exp.Var(this=join.has_match()))
-                elif (
+                is_value = (
                     isinstance(node, exp.Subquery)
-                    and node.arg_key != "query"
                     and not isinstance(parent, exp.Any | exp.All)
-                ):
-                    if answer := self._correlated(query):
-                        node.replace(exp.Var(this=next(iter(answer[0].values()))))
+                    and node.arg_key != "query"
+                )
+                if is_value and (answer := self._correlated(query)):
+                    node.replace(exp.Var(this=next(iter(answer[0].values()))))
+                is_test = isinstance(parent, exp.Exists) and not group_aggregates(query)
+                if parent and is_test and (join := self._join_of(query, "distinct")):
+                    parent.replace(exp.Var(this=join.has_match()))
 
     def _join_of(self, query: exp.Expr, *clauses: str) -> RangeJoin | None:
         """The join that a subquery makes with the spine row."""

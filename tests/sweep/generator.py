@@ -12,7 +12,8 @@ SOURCES = {
         select * from {{ seed("events") }}""",
     "days": """
         {{ source(key="id", event_time="seen", facts=["k", "name", "small", "real"], outcomes={"closed": ["score"]}) }}
-        select id, k, name, small, real, loaded::date as seen, closed::date as closed, score from {{ seed("events") }}""",
+        select id, k, name, small, real, loaded::date as seen, closed::date as closed, score
+        from {{ seed("events") }}""",
     "kinds": """
         {{ source(key="kind", static=True) }}
         select * from (values (0, 'none'), (1, 'one'), (2, 'two')) as kinds(kind, title)""",
@@ -88,7 +89,18 @@ _AGES = [
     "date_diff('hour', s.as_of, e.seen)",
 ]
 _OF_NUMBERS = [
-    *"sum({}) avg({}) min({}) max({}) count({}) median({}) stddev({}) stddev_pop({}) var_samp({}) var_pop({})".split(),
+    *[
+        "sum({})",
+        "avg({})",
+        "min({})",
+        "max({})",
+        "count({})",
+        "median({})",
+        "stddev({})",
+        "stddev_pop({})",
+        "var_samp({})",
+        "var_pop({})",
+    ],
     "count(distinct {})",
     "quantile_cont({}, 0.3)",
     "quantile_disc({}, 0.7)",

@@ -5,6 +5,8 @@ from __future__ import annotations
 from enum import StrEnum
 from pathlib import Path
 
+from featurestore.errors import Error, did_you_mean
+
 
 class Rule(StrEnum):
     MISSING_BOUND = "missing-bound"
@@ -64,3 +66,10 @@ _NEVER_WAIVED = {
     Rule.INVALID_WAIVER,
     Rule.UNUSED_WAIVER,
 }
+
+
+def rule_named(name: str) -> Rule:
+    try:
+        return Rule(name)
+    except ValueError:
+        raise Error(f"There is no rule `{name}`. {did_you_mean(name, Rule)}") from None

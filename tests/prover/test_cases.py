@@ -1,0 +1,45 @@
+"""Every definition under tests/cases/leaks gets the verdict of its folder."""
+
+import pytest
+
+from tests.support import CASES, on_requests, world
+
+PATHS = sorted(CASES.glob("leaks/*/*/*.sql"))
+RULES = {
+    "all_time_maximum_then_bound": "all-time-statistic",
+    "asof_credit_limit_inclusive": "inclusive-cutoff",
+    "between_on_strict_source": "inclusive-cutoff",
+    "daily_buckets_by_bucket_start": "unfinished-period",
+    "date_outcome_against_timestamp": "date-within-day",
+    "descending_frame_then_asof": "forward-window",
+    "inputs_missing_from_grouping": "other-spine-rows",
+    "latest_version_dedupe_before_bound": "forward-window",
+    "multi_hop_bound_on_wrong_alias": "missing-bound",
+    "only_invoices_never_disputed": "survivorship",
+    "open_invoices_missing_the_tie": "inclusive-cutoff",
+    "outcome_read_under_or": "outcome-read-early",
+    "recency_from_current_date": "wall-clock",
+    "sessions_bounded_by_occurrence": "event-clock-only",
+    "spend_past_horizon": "past-maturity",
+    "timeline_outcome_known_at_issue": "published-early",
+    "weekly_average_centred": "forward-window",
+}
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    files = {path.stem: path.read_text() for path in PATHS}
+    files |= {f"use_{p.stem}": on_requests(p.stem, p.parent.name) for p in PATHS if p.parent.name != "datasets"}
+    return world(tmp_path_factory.mktemp("cases"), files).lint()
+
+
+@pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
+def test_verdict(report, path):
+    rules = {error.rule for error in report.errors if error.definition == path.stem}
+    assert bool(rules) == (path.parts[-3] == "leaky")
+    assert not rules & {"not-understood", "invalid-definition"}
+
+
+@pytest.mark.parametrize(("name", "rule"), RULES.items())
+def test_a_leak_is_given_its_own_reason(report, name, rule):
+    assert {error.rule for error in report.errors if error.definition == name} == {rule}

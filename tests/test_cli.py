@@ -1,0 +1,88 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from featurestore import Project
+from featurestore.cli import main
+from tests.support import REPOSITORY, run, write
+
+
+@pytest.fixture(scope="module")
+def starter(tmp_path_factory):
+    root = tmp_path_factory.mktemp("starter")
+    assert run(root, "init").exit_code == run(root, "build").exit_code == 0
+    return root
+
+
+@pytest.mark.parametrize("verb", sorted(set(main.commands) - {"init"}))
+def test_every_verb_answers_in_text_and_in_json(starter, verb):
+    text, as_json = run(starter, verb), run(starter, verb, "--output-format", "json")
+    assert (text.exit_code, as_json.exit_code) == (0, 0)
+    assert text.stdout and json.loads(as_json.stdout)
+
+
+@pytest.mark.parametrize("verb", main.commands)
+def test_every_verb_is_documented_and_is_a_method(verb):
+    assert f"`featurestore {verb}" in (REPOSITORY / "docs/reference.md").read_text()
+    assert callable(getattr(Project, verb))
+
+
+def test_the_summary_has_rows_by_split_and_status_with_dates(starter):
+    lines = [line.split() for line in run(starter, "build").stdout.splitlines()]
+    assert ["test", "2025-04-01", "2025-06-30", "248"] in lines
+    assert ["paid_late", "test", "168", "0", "80"] in lines
+
+
+def test_ls_gives_both_clocks(starter):
+    lines = [line.split() for line in run(starter, "ls").stdout.splitlines()]
+    assert ["invoices", "source", "invoice_id", "issue_date", "issue_date", "paid_date"] in lines
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["build", "late_paymnet"], "Did you mean `late_payment`"),
+        (["build", "invoices"], "is a source"),
+        (["build", "--export", "out.csv"], "ends in .parquet"),
+        (["build", "--export", "nowhere/out.parquet"], "no folder"),
+        (["build", "--memory-limit", "2"], "not a size"),
+        (["build", "--engine", "abacus"], "duckdb"),
+        (["build", "--var", "recent_days"], "recent_days=VALUE"),
+        (["lint", "nothing"], "no definition `nothing`"),
+        (["lint", "--label-table", "labels"], "--time-column"),
+        (["show", "nothing"], "no snapshot of `nothing`"),
+        (["rule", "wall-clok"], "Did you mean `wall-clock`"),
+        (["init"], "already exists"),
+    ],
+)
+def test_a_mistake_in_the_options(starter, words, said):
+    result = run(starter, *words)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert said in result.stderr
+
+
+def test_a_folder_that_is_no_project(tmp_path):
+    result = run(tmp_path, "lint", "--output-format", "json")
+    assert (result.exit_code, "featurestore init" in json.loads(result.stdout)["error"]) == (2, True)
+
+
+def test_build_refuses_a_leak(tmp_path):
+    feature = Project.init(tmp_path).path / "sql/features/customer_history.sql"
+    write(tmp_path, {"sql/features/customer_history.sql": feature.read_text().replace("and i.paid_date < s.as_of", "")})
+    result = run(tmp_path, "build")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "outcome-read-early" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "unloaded"),
+    [(["--help"], {"duckdb", "sqlglot", "pydantic"}), (["build", "--full-refresh"], {"numba", "pandas"})],
+)
+def test_what_is_not_needed_is_not_loaded(starter, words, unloaded):
+    command = [sys.executable, "-X", "importtime", "-m", "featurestore", *words]
+    done = subprocess.run(command, cwd=starter, capture_output=True, text=True, check=True)
+    loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "click" in loaded
+    assert not loaded & unloaded
