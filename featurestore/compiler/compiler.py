@@ -9,11 +9,12 @@ from typing import TypeVar
 from featurestore.compiler import shapes
 from featurestore.compiler.references import check_references, default_spine
 from featurestore.compiler.typed_queries import TypedQuery, Typer
-from featurestore.definitions.catalog import AS_OF, SUPERSEDED_AT, Schema
+from featurestore.definitions.catalog import AS_OF, Schema
 from featurestore.definitions.definition import RAW, REFS, SPINE, STORE, Definition
 from featurestore.definitions.headers import DatasetHeader, FeatureHeader, LabelHeader, SourceHeader
 from featurestore.definitions.loading import Definitions
 from featurestore.definitions.parsing import deep_stack
+from featurestore.definitions.timelines import SUPERSEDED
 from featurestore.diagnostics.findings import Finding, Flaw, Rejected
 from featurestore.diagnostics.rules import Rule
 from featurestore.diagnostics.waivers import apply_waivers
@@ -175,9 +176,14 @@ class Compiler:
             values=values,
             timeline=timeline,
         )
-        dropped = timeline and SUPERSEDED_AT not in (*values.names, *timeline.ranking, *timeline.entity)
-        unpublished = (SUPERSEDED_AT,) if dropped else ()
-        self.prove(outcome, typed, Claim(header, typed.query, typed.outputs, tables, spine.types, unpublished))
+        claim = Claim(header, typed.query, typed.outputs, tables, spine.types)
+        if timeline:
+            # What is proved is what runs, with the column that the store adds for superseded versions.
+            added = Schema(((SUPERSEDED, timeline.superseded_type),) if timeline.superseded_type else ())
+            outputs = typed.outputs + added
+            hidden = outputs.without((*values.names, *timeline.ranking, *timeline.entity)).names
+            claim = replace(claim, query=timeline.query, outputs=outputs, unpublished=tuple(hidden))
+        self.prove(outcome, typed, claim)
 
     def _dataset(self, outcome: Outcome, header: DatasetHeader) -> None:
         definition = outcome.definition

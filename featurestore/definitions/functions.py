@@ -36,7 +36,7 @@ WINDOW_FUNCTIONS = _words("""
 
 # NULL whenever an argument is NULL.
 STRICT_FUNCTIONS = _words("""
-    abs acos acosh add ascii asin asinh atan atan2 atanh cbrt ceil ceiling century char_length character_length cos
+    abs acos acosh ascii asin asinh atan atan2 atanh cbrt ceil ceiling century char_length character_length cos
     cosh cot date_add date_diff date_part date_sub date_trunc datediff datepart datesub datetrunc day dayname dayofmonth
     dayofweek dayofyear decade degrees divide ends_with epoch epoch_ms epoch_ns epoch_us even exp floor hour isfinite
     isinf isnan isodow isoyear julian last_day lcase left len length ln log log10 log2 lower ltrim make_date make_time
@@ -57,7 +57,8 @@ SCALAR_FUNCTIONS = (
     STRICT_FUNCTIONS
     | {f"{family}_{operation}" for family in ("list", "array") for operation in _LIST_OPERATIONS}
     | _words("""
-        age aggregate apply bar base64 bin binom bit_count bit_length cardinality chr coalesce concat concat_ws contains
+        add age aggregate apply array bar base64 bin binom bit_count bit_length cardinality chr coalesce concat
+        concat_ws contains
         damerau_levenshtein days_in_month decode editdist3 element_at encode equi_width_bins era factorial fdiv filter
         flatten fmod format format_bytes from_base64 from_hex from_json gamma gcd generate_series grade_up greatest
         hamming hash hex if ifnull ilike_escape instr jaccard jaro_similarity jaro_winkler_similarity json json_array

@@ -64,6 +64,12 @@ class Timeline:
 def with_superseded(query: exp.Query, known_at: str, revised: Collection[str]) -> exp.Query | None:
     """A copy with one more output: when the version that gives the row its `known_at` was superseded, if one does."""
     query = query.copy()
+    if not query.find(exp.Window, exp.Limit, exp.Offset, exp.AggFunc, exp.Group):
+        # Equal rows make no difference to a timeline, and here nothing else counts them.
+        for node in query.find_all(exp.Select, exp.Union):
+            distinct = node.args.get("distinct")
+            if distinct is True or (distinct and not distinct.args.get("on")):
+                node.set("distinct", False)
     return query if _Threader(query, revised).thread(query, {known_at}) else None
 
 

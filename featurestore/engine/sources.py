@@ -7,7 +7,7 @@ import logging
 
 from sqlglot import exp
 
-from featurestore.definitions.catalog import SUPERSEDED_AT
+from featurestore.definitions.catalog import SUPERSEDED_AT, UNTYPED
 from featurestore.definitions.definition import RAW
 from featurestore.definitions.sql import quote, quoted, to_sql, unwrap
 from featurestore.engine.compiled import CompiledSource
@@ -65,6 +65,9 @@ def source_sql(source: CompiledSource, inputs: dict[str, str], pretty: bool = Fa
             value = f"lead({quote(table.known_at or '')}) over (partition by {quoted(table.key)} order by {order})"
         else:
             value = in_microseconds(quote(name), source.outputs.types[name], round_up=table.inclusive)
+        if name in table.outcomes and name != SUPERSEDED_AT and source.outputs.types[name] != UNTYPED:
+            # Databases write "never" as infinity, for which date arithmetic gives NULL while comparisons do not.
+            value = f"nullif({value}, 'infinity')"
         changed = value != quote(name) or type != source.outputs.types[name]
         columns.append(f"({value})::{type} as {quote(name)}" if changed else value)
     return f"select {', '.join(columns)} from ({to_sql(source.query, inputs, pretty)})"

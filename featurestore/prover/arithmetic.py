@@ -10,7 +10,7 @@ from fractions import Fraction
 from featurestore.definitions.catalog import DATE, INTEGER_TYPES, TIME_TYPES, TIMESTAMP
 from featurestore.definitions.durations import DAY, SECOND, UNITS, Duration
 from featurestore.prover.comparisons import INTERVAL, has_span
-from featurestore.prover.instants import Measure, add, instant, measure_of, shift, span, truncate
+from featurestore.prover.instants import Measure, add, instant, is_infinite, measure_of, shift, span, truncate
 from featurestore.prover.terms import Nulls, Op, Term, apply
 from featurestore.prover.values import constant, constant_value, function, map_cases
 from featurestore.prover.worlds import Both, computed, each, opaque
@@ -26,12 +26,18 @@ def understood(name: str, arguments: list[Both]) -> Both | None:
     if rule is None or len(arguments) != count:
         return None
     type = _result_type(name, arguments)
+    # Of lists, `+` is concatenation, which passes over a NULL.
+    may_be_lists = name == "+" and all(not value.type or value.type.endswith("]") for value in arguments)
+    nulls = Nulls.ANY_TIME if may_be_lists else Nulls.WITH_ARGUMENTS_OR_ALONE
     timely = any(value.type in TIME_TYPES or value.type == INTERVAL or has_span(value) for value in arguments)
     if not timely and any(value.real.op is Op.CHOICE or not value.agreed for value in arguments):
-        return opaque(name, *arguments, nulls=Nulls.WITH_ARGUMENTS_OR_ALONE, type=type)
+        return opaque(name, *arguments, nulls=nulls, type=type)
 
     def of_leaves(*terms: Term) -> Term:
-        return rule(*terms) or apply(function(name, Nulls.WITH_ARGUMENTS_OR_ALONE), *terms, type=type)
+        exact = rule(*terms)
+        if exact and any(map(is_infinite, terms)) and not is_infinite(exact):
+            return apply(function(name, nulls), *terms, type=exact.type)
+        return exact or apply(function(name, nulls), *terms, type=type)
 
     # The solver itself knows that equal times stay equal, so only other results have to record it.
     result = each(lambda *terms: map_cases(of_leaves, *terms), *arguments)
@@ -139,7 +145,11 @@ def _epoch(value: Term) -> Term | None:
 
 
 def _last_day(time: Term) -> Term | None:
-    return shift(add(truncate(time, _A_MONTH), _A_MONTH), -DAY, DATE) if time.type in TIME_TYPES else None
+    return (
+        shift(add(truncate(time, _A_MONTH), _A_MONTH), -DAY, DATE)
+        if time.type in TIME_TYPES and not is_infinite(time)
+        else None
+    )
 
 
 def as_time(value: Both, type: str) -> Both:

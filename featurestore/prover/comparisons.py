@@ -17,7 +17,7 @@ from featurestore.definitions.catalog import (
     is_number,
 )
 from featurestore.definitions.durations import DAY, Duration
-from featurestore.prover.instants import instant, measure_of, shift, span_exceeds
+from featurestore.prover.instants import INFINITY, instant, measure_of, shift, span_exceeds
 from featurestore.prover.proof import CutoffBefore, Proof, if_obliged
 from featurestore.prover.terms import FALSE, NULL, TRUE, Nulls, Term, all_of, at_most, flag, negate
 from featurestore.prover.values import (
@@ -101,15 +101,17 @@ def _number(term: Term) -> Fraction | None:
 
 def literal_time(proof: Proof, text: str, type: str) -> Term | None:
     """The time that a plain literal names. One far in the future is taken to mean "never"."""
+    endless = text.lower() == "infinity"
     try:
-        time = dt.datetime.max if text.lower() == "infinity" else dt.datetime.fromisoformat(text)
+        time = dt.datetime.max if endless else dt.datetime.fromisoformat(text)
     except ValueError:
         return None
-    if time.tzinfo or not (text[4:5] == text[7:8] == "-" or time == dt.datetime.max):
+    if time.tzinfo or not (endless or text[4:5] == text[7:8] == "-"):
         return None
-    term = instant(dt.datetime.combine(time, dt.time()) if type == DATE else time, type)
+    start = dt.datetime.combine(time, dt.time()) if type == DATE else time
+    term = shift(INFINITY, 0, type) if endless else instant(start, type)
     if time >= _SENTINELS_FROM:
-        proof.assume(if_obliged(CutoffBefore(f"{time:%Y-%m-%d}"), at_most(proof.cutoff, term, -365 * DAY)))
+        proof.assume(if_obliged(CutoffBefore(f"{time:%Y-%m-%d}"), at_most(proof.cutoff, instant(start), -365 * DAY)))
     return term
 
 
@@ -133,14 +135,14 @@ def of_one_type(proof: Proof, values: Sequence[Both]) -> list[Both]:
     types = {value.type for value in present}
     if types <= TIME_TYPES and len(types) > 1:
         return [each(lambda term: map_cases(lambda leaf: shift(leaf, 0), term), value) for value in values]
-    if len(present) < 2 or types <= INTEGER_TYPES or (len(types) == 1 and None not in types):
+    # A whole number keeps its worth, whatever its type, and leaves the one other branch as it is.
+    numbers = (
+        []
+        if types & {*TIME_TYPES, BOOLEAN}
+        else [v for v in present if v.agreed and isinstance(constant_value(v.real), int)]
+    )
+    if len(present) - len(numbers) < 2 or types <= INTEGER_TYPES or (len(types) == 1 and None not in types):
         return values
-    # A cast that is not known must not let two branches pass for one. A number keeps its worth, whatever its type.
+    # A cast that is not known must not let two branches pass for one.
     cast = object()
-    return [
-        value
-        if value.real is NULL
-        or (value.agreed and isinstance(constant_value(value.real), int) and not types & TIME_TYPES)
-        else opaque(cast, value, nulls=Nulls.WITH_ARGUMENTS)
-        for value in values
-    ]
+    return [v if v.real is NULL or v in numbers else opaque(cast, v, nulls=Nulls.WITH_ARGUMENTS) for v in values]

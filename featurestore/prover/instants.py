@@ -18,6 +18,18 @@ _ORIGIN_TIME = dt.datetime(2000, 1, 3)
 _ORIGIN = apply(Symbol("origin", Nulls.NEVER, Grid(0)), type=TIMESTAMP)
 
 
+def _endless(value: Term) -> Term:
+    return at_most(instant(dt.datetime.max), value, -1)
+
+
+INFINITY = apply(Symbol("infinity", Nulls.NEVER, MIDNIGHTS, _endless), type=TIMESTAMP)
+"""Nothing moves it, and DuckDB measures no span to it."""
+
+
+def is_infinite(time: Term) -> bool:
+    return split(time)[0] is INFINITY
+
+
 def grid_of(type: str | None) -> Grid:
     return MIDNIGHTS if type == DATE else ANYWHERE
 
@@ -33,17 +45,22 @@ def split(time: Term) -> tuple[Term, int]:
 
 def shift(time: Term, micros: int, type: str | None = TIMESTAMP) -> Term:
     base, offset = split(time)
-    return base if not offset + micros and base.type == type else make(Op.SHIFT, offset + micros, (base,), type)
+    offset = 0 if base is INFINITY else offset + micros
+    return base if not offset and base.type == type else make(Op.SHIFT, offset, (base,), type)
 
 
 def add(time: Term, length: Duration) -> Term:
-    return shift(_add_months(time, length.months) if length.months else time, length.fixed_micros)
+    return shift(
+        _add_months(time, length.months) if length.months and not is_infinite(time) else time, length.fixed_micros
+    )
 
 
 def truncate(time: Term, unit: Duration) -> Term:
     """The start of the period that holds the time. Weeks start on Mondays."""
     base, offset = split(time)
     grid: Grid = base.head.grid
+    if base is INFINITY:
+        return base
     if unit.months:
         if not offset and grid.months and grid.months % unit.months == 0:
             return shift(time, 0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from featurestore.definitions.catalog import AS_OF, DATE, MATURES_AT, TIME_TYPES, Schema, SourceTable, Table
+from featurestore.definitions.catalog import AS_OF, DATE, MATURES_AT, TIME_TYPES, TIMESTAMP, Schema, SourceTable, Table
 from featurestore.definitions.durations import DAY
 from featurestore.definitions.headers import DatasetHeader, FeatureHeader, LabelHeader
 from featurestore.definitions.scopes import not_understood
@@ -91,9 +91,13 @@ def _goals(claim: Claim, rows: Relation, scans: Scans) -> Iterator[Goal]:
 
     def output(name: str) -> Both:
         value, type = fields[name].value, claim.outputs.types[name]
-        if type not in TIME_TYPES or value.type in TIME_TYPES or value.real is NULL:
+        if type not in TIME_TYPES or value.type == type or value.real is NULL:
             return value
-        return as_time(opaque("as a time", value, nulls=Nulls.WITH_ARGUMENTS, type="TIMESTAMP"), type)
+        # DuckDB has the last word on the type, and so on when a stamp counts as known.
+        known_time = value.type in TIME_TYPES
+        return as_time(
+            value if known_time else opaque("as a time", value, nulls=Nulls.WITH_ARGUMENTS, type=TIMESTAMP), type
+        )
 
     if isinstance(header, FeatureHeader) and header.known_at:
         inclusive = timeline_is_inclusive(claim.tables)

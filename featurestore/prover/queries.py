@@ -199,4 +199,7 @@ class Interpreter:
 
 
 def _distinct(rows: Relation, outer: Frame) -> Relation:
-    return grouped(outer.over(rows), rows, [field.value for field in rows.fields.values()])[0]
+    values = [field.value for field in rows.fields.values()]
+    if rows.unique and rows.unique <= {value.real for value in values if value.agreed}:
+        return rows
+    return grouped(outer.over(rows), rows, values)[0]

@@ -78,7 +78,7 @@ def _literal(node: exp.Expr, frame: Frame) -> Both:
     if node.name.isdecimal() and len(node.name) < 19:
         return shared(constant(int(node.name), "INTEGER"))
     exact = node.name.replace(".", "", 1).isdecimal() and len(node.name) < 16
-    return shared(constant(Fraction(node.name) if exact else ("number", node.name), None))
+    return shared(constant(Fraction(node.name) if exact else ("number", node.name), None, node.name))
 
 
 def _word(node: exp.Expr, frame: Frame) -> Both:
@@ -139,7 +139,8 @@ def _cast(node: exp.Cast, frame: Frame) -> Both:
     value, type = evaluate(node.this, frame), None if node.to.expressions else _CAST_TYPES.get(node.to.this)
     text = constant_value(value.real) if value.agreed else None
     if value.real is NULL is value.past:
-        return value
+        # Its type still counts: beside a DATE, it makes that a TIMESTAMP.
+        return opaque(("null", to_sql(node.to)), nulls=Nulls.ALWAYS, type=type)
     if type in TIME_TYPES and value.type in TIME_TYPES:
         return as_time(value, type)
     if type in TIME_TYPES and isinstance(text, str) and (time := literal_time(frame.proof, text, type)):

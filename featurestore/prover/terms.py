@@ -36,6 +36,7 @@ class Nulls(Enum):
     """When a function gives NULL."""
 
     NEVER = auto()
+    ALWAYS = auto()
     WITH_ARGUMENTS = auto()
     WITH_ARGUMENTS_OR_ALONE = auto()
     ANY_TIME = auto()

@@ -34,7 +34,7 @@ def function(name: Hashable, nulls: Nulls = Nulls.ANY_TIME) -> Symbol:
 
 
 @functools.lru_cache(maxsize=2**16)
-def _constant_symbol(value: Hashable, type: str | None) -> Symbol:
+def _constant_symbol(value: Hashable, type: str | None, spelling: str) -> Symbol:
     return Symbol(repr(value), Nulls.NEVER, meaning=Constant(value))
 
 
@@ -43,8 +43,9 @@ class Constant:
         self.value = value
 
 
-def constant(value: Hashable, type: str | None) -> Term:
-    return apply(_constant_symbol(value, type), type=type)
+def constant(value: Hashable, type: str | None, spelling: str = "") -> Term:
+    """The spelling tells 1.0 from 1.00, which differ as text."""
+    return apply(_constant_symbol(value, type, spelling), type=type)
 
 
 def constant_value(term: Term) -> object:
@@ -125,7 +126,7 @@ def is_null(value: Term) -> Term:
 
 
 def _is_null(value: Term) -> Term:
-    if value.op is Op.NULL:
+    if value.op is Op.NULL or (value.op is Op.APPLY and value.head.nulls is Nulls.ALWAYS):
         return TRUE
     if value.op is Op.SHIFT:
         return is_null(value.args[0])
