@@ -158,6 +158,7 @@ def timeline_of(
 def check_dataset(definition: Definition, header: DatasetHeader, outputs: Schema) -> None:
     _require(definition, outputs, [AS_OF], "A dataset needs")
     _require(definition, outputs, (*header.key, *header.group))
+    _require_storable(definition, outputs)
     _require_time(definition, AS_OF, outputs.types[AS_OF])
 
 
@@ -186,7 +187,15 @@ def stand_in_type(name: str, schemas: Iterable[Schema]) -> str:
     return next((schema.types[name] for schema in schemas if name in schema.types), UNTYPED)
 
 
+def _require_storable(definition: Definition, columns: Schema) -> None:
+    for name, type in columns.columns:
+        if re.search(r"\bUNION\(|\bINTERVAL[\[,)]|^VARIANT", type):
+            message = f"`{name}` is of type {type}, which Parquet cannot hold."
+            raise invalid(definition, name, message, "Cast it. For lengths of time, `epoch` gives seconds.")
+
+
 def _some_values(definition: Definition, values: Schema) -> Schema:
+    _require_storable(definition, values)
     if not values.columns:
         help = "Select at least one column that is not in the spine or the header."
         raise invalid(definition, definition.kind or "", "The query returns no values.", help)

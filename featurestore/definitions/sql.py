@@ -145,3 +145,17 @@ def from_items(select: exp.Select) -> list[exp.Expr]:
 def other_arguments(node: exp.Expr, *expected: str) -> list[str]:
     """The parts that the node has beyond these, which whoever reads it would overlook."""
     return [name for name, value in node.args.items() if value and name not in expected]
+
+
+def passed_through(query: exp.Expr) -> tuple[str, dict[str, str]] | None:
+    """If a bound query has just the rows of one table: its name, and the column behind each output that is no more."""
+    if not isinstance(query, exp.Select) or other_arguments(query, "expressions", "from_") or not from_items(query):
+        return None
+    if any(output.find(exp.AggFunc, exp.Window, exp.Explode) for output in query.expressions):
+        return None
+    (item,) = from_items(query)
+    own = {output.alias: output.this.name for output in query.expressions if isinstance(output.this, exp.Column)}
+    inner = (item.name, {name: name for name in own.values()}) if item.text("db") else passed_through(item.this)
+    if inner is None or item.alias_column_names:
+        return None
+    return inner[0], {output: inner[1][name] for output, name in own.items() if name in inner[1]}

@@ -33,6 +33,10 @@ class Timeline:
     def ranking(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys((self.event_time, self.known_at, *self.tie_break)))
 
+    @property
+    def has_one_clock(self) -> bool:
+        return self.event_time == self.known_at and not self.superseded_type
+
     def conditions(self) -> list[str]:
         """When a row `t` can be chosen for a spine row `s`, the entity aside."""
         event, as_of = f"t.{quote(self.event_time)}", f"s.{AS_OF}"
@@ -50,8 +54,19 @@ class Timeline:
         keys = (*self.entity, AS_OF)
         on = [*(f"t.{quote(name)} = s.{quote(name)}" for name in self.entity), *self.conditions()]
         order = ", ".join(f"t.{quote(name)} desc nulls last" for name in self.ranking)
+        source = f"{spine} AS s"
+        if self.has_one_clock:
+            # Find the latest time first, so that only the rows of that time are paired and ranked.
+            stamp = quote(self.known_at)
+            times = f"SELECT DISTINCT {quoted((*self.entity, self.known_at))} FROM ({rows})"
+            nearest = [
+                *(f"k.{quote(name)} = s.{quote(name)}" for name in self.entity),
+                self._known(f"k.{stamp}", self.types[self.known_at]),
+            ]
+            source += f"\nASOF JOIN ({times}) AS k\n  ON {' AND '.join(nearest)}"
+            on.append(f"t.{stamp} = k.{stamp}")
         return (
-            f"SELECT DISTINCT {quoted(keys, 's')}, {quoted(columns, 't')}\nFROM {spine} AS s\nJOIN ({rows}) AS t\n"
+            f"SELECT DISTINCT {quoted(keys, 's')}, {quoted(columns, 't')}\nFROM {source}\nJOIN ({rows}) AS t\n"
             f"  ON {' AND '.join(on)}\nQUALIFY rank() OVER (PARTITION BY {quoted(keys, 's')} ORDER BY {order}) = 1"
         )
 

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 import xxhash
 
+from featurestore.engine.compiled import CompiledFeature
 from featurestore.storage.digests import HashingSink
 from featurestore.storage.files import StateFolder, written_whole
 
 _CHECKSUM_BYTES = 16
 
 
-@dataclass(frozen=True)
 class ValueCache:
     """An entry is an Arrow stream and then its checksum. With `refresh`, entries are written and never read."""
 
-    state: StateFolder
-    refresh: bool = False
+    def __init__(self, state: StateFolder, refresh: bool) -> None:
+        self.state, self.refresh = state, refresh
 
-    def get(self, key: str) -> pa.Table | None:
+    def get(self, key: str, feature: CompiledFeature) -> pa.Table | None:
         try:
             content = memoryview(b"" if self.refresh else self._path(key).read_bytes())
         except FileNotFoundError:
@@ -31,7 +30,7 @@ class ValueCache:
             pa.ipc.open_stream(pa.py_buffer(stream)).read_all() if xxhash.xxh3_128_digest(stream) == checksum else None
         )
 
-    def put(self, key: str, values: pa.Table) -> None:
+    def put(self, key: str, feature: CompiledFeature, values: pa.Table) -> None:
         self.state.make(self._path(key).parent)
         with written_whole(self._path(key)) as draft, draft.open("wb") as file:
             sink = HashingSink(file)

@@ -77,7 +77,7 @@ class Checks:
             message = (
                 f"`{known}` is when a row became known, so every row needs one. Fill it in, or filter those rows out."
             )
-            self._refuse(source, [known], f"{quote(known)} is null or not isfinite({quote(known)})", message)
+            self._refuse(source, [known], f"{quote(known)} is null", message)
             declared = {*header.declared_facts, *table.clock_of}
             for name, type in table.schema.types.items() if header.vouches_for_all else ():
                 if type in TIME_TYPES and name not in declared:

@@ -11,7 +11,7 @@ from sqlglot import exp
 from featurestore.definitions.catalog import AS_OF, MATURES_AT, FeatureTable, Schema, SourceTable
 from featurestore.definitions.definition import Definition
 from featurestore.definitions.headers import DatasetHeader, FeatureHeader, Header, LabelHeader, SourceHeader
-from featurestore.definitions.sql import quote, to_sql
+from featurestore.definitions.sql import passed_through, quote, to_sql
 from featurestore.definitions.timelines import Timeline
 from featurestore.diagnostics.findings import Finding
 from featurestore.inputs.reading import InputTable
@@ -113,6 +113,14 @@ class CompiledSource(Compiled):
 
     def _read_digests(self) -> dict[str, str]:
         return {name: table.digest for name, table in self.inputs.items()}
+
+    def stored_columns(self) -> tuple[InputTable, dict[str, str]] | None:
+        """If the source has just the rows of Parquet files: those, and their name for each untouched column."""
+        name, columns = passed_through(self.query) or ("", {})
+        if name not in self.inputs or not self.inputs[name].parquet or self.table.revised:
+            return None
+        kept = (own for own in self.table.schema.names if own in columns and own not in self.table.outcomes)
+        return self.inputs[name], {own: self.inputs[name].schema.spellings[columns[own]] for own in kept}
 
     @property
     def input_schemas(self) -> dict[str, Schema]:

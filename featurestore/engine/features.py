@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from featurestore.definitions.catalog import Schema
+from featurestore.definitions.catalog import AS_OF, Schema
 from featurestore.definitions.definition import REFS
 from featurestore.definitions.sql import quoted, to_sql
 from featurestore.engine import strategy
@@ -56,14 +56,14 @@ class FeatureRunner:
             self.computed.append(feature.name)
             if self._cache:
                 feature.require_unchanged_inputs()
-                self._cache.put(self._key(feature), self._values[feature])
+                self._cache.put(self._key(feature), feature, self._values[feature])
         return [self._values[feature] for feature in features]
 
     def _find(self, feature: CompiledFeature, pending: dict[CompiledFeature, None]) -> None:
         """Take the feature from the cache, or else note it as pending after those that it needs."""
         if feature in self._values or feature in pending:
             return
-        if self._cache and (cached := self._cache.get(self._key(feature))) is not None:
+        if self._cache and (cached := self._cache.get(self._key(feature), feature)) is not None:
             self._values[feature] = cached
             return
         for needed in feature.features_read:
@@ -97,9 +97,13 @@ class FeatureRunner:
         return sum(map(self._sources.size, feature.sources))
 
     def _reader(self, features: list[CompiledFeature]) -> HistoryReader:
-        tables = {name: sql for feature in features for name, sql in self._source_tables(feature).items()}
+        sources = {source.name: source for feature in features for source in feature.sources}
+        # By the law, rewinding to a day that no as_of passes changes nothing in a proved feature.
+        through, are_labels = self._checks.through, any(feature.header.kind == "label" for feature in features)
+        through = through if through and (are_labels or self._rows.latest(AS_OF).date() > through) else None
+        tables = {f"{REFS}.{name}": self._sources.relation(source, through) for name, source in sources.items()}
         few = len(self._rows) * _FEW < max(map(self._source_rows, features))
-        return HistoryReader(self._database, tables, self._rows, self._buckets, few_entities=few)
+        return HistoryReader(self._database, tables, self._rows, self._buckets, few, {} if through else sources)
 
     def _sweep(self, plans: dict[CompiledFeature, Plan], reader: HistoryReader) -> dict[CompiledFeature, pa.Table]:
         from featurestore.engine.sweeps import Sweeper

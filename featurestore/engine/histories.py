@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from featurestore.definitions.sql import to_sql
+from featurestore.definitions.sql import passed_through, quote, to_sql
+from featurestore.engine.compiled import CompiledSource
 from featurestore.engine.rows import Rows
+from featurestore.inputs.parquet import ARROW_TYPES, read_columns
 from featurestore.storage.arrays import values_of
 from featurestore.storage.database import Database, typed
 from featurestore.storage.spool import Spool
@@ -44,8 +46,29 @@ class HistoryReader:
     rows: Rows
     buckets: Buckets | None
     few_entities: bool
+    unrewound: Mapping[str, CompiledSource]
 
     def read(self, pairing: Pairing, expressions: Sequence[str], conditions: Sequence[str]) -> pa.Table:
+        whole = not (conditions or self.buckets or self.few_entities or any(" over (" in sql for sql in expressions))
+        if not whole or not (stored := self._stored(pairing, expressions)):
+            return self._queried(pairing, expressions, conditions)
+        # Both readers keep the order of the files.
+        if rest := [sql for sql in expressions if sql not in stored]:
+            stored |= dict(zip(rest, self._queried(pairing, rest, ()).columns, strict=True))
+        return pa.table([stored[sql] for sql in expressions], list(map(str, range(len(expressions)))))
+
+    def _stored(self, pairing: Pairing, expressions: Sequence[str]) -> dict[str, pa.ChunkedArray]:
+        """Those of the expressions that are columns of Parquet files and nothing more."""
+        name, outputs = passed_through(pairing.history) or ("", {})
+        if not (stored := name in self.unrewound and self.unrewound[name].stored_columns()):
+            return {}
+        files, types = stored[0].parquet, dict(stored[0].schema.columns)
+        names = {f"{quote(HISTORY)}.{quote(output)}": stored[1].get(column, "") for output, column in outputs.items()}
+        names = {sql: names[sql] for sql in expressions if types.get(names.get(sql, "")) in ARROW_TYPES}
+        table = read_columns(files, {name: types[name] for name in names.values()}) if names else None
+        return {} if table is None else {sql: table[name] for sql, name in names.items()}
+
+    def _queried(self, pairing: Pairing, expressions: Sequence[str], conditions: Sequence[str]) -> pa.Table:
         columns = ", ".join(f'{sql} as "{place}"' for place, sql in enumerate(expressions)) or "true"
         rest = f"from {self._history(pairing)} where {' and '.join(conditions) or 'true'}"
         by_column = {key.column: key.history for key in pairing.keys}

@@ -23,8 +23,12 @@ _LOADING_NUMBA = 0.7
 _PLANNING = 0.02
 _A_PAIR = 4e-9
 _A_PAIR_FOR_EACH_FOLD = 2e-9
+_RANKING_A_PAIR = 6e-8
 _A_ROW = 2.5e-7
 MANY_PAIRS = 10**9
+
+_forgone: list[float] = []
+"""What this process has spent on plain SQL to avoid loading Numba. Once that is the cost of loading, it loads."""
 
 
 def plan_of(feature: CompiledFeature, database: Database) -> Plan:
@@ -57,19 +61,24 @@ def worth_sweeping(
     plans: Mapping[CompiledFeature, Plan], source_rows: Mapping[CompiledFeature, int], reader: HistoryReader
 ) -> bool:
     """Whether plain SQL would take longer than getting the sweep ready does."""
-    start = _PLANNING if "featurestore.sweep.kernels" in sys.modules else _LOADING_NUMBA
+    start = _PLANNING if "featurestore.sweep.kernels" in sys.modules else max(_LOADING_NUMBA - sum(_forgone), _PLANNING)
     seconds = sum(
         (len(reader.rows) + source_rows[feature] / 8) * _A_ROW for feature, plan in plans.items() if plan.folds
     )
     pairs: dict[Pairing, int] = {}
-    for plan in plans.values():
+    for feature, plan in plans.items():
+        if feature.timeline and feature.timeline.has_one_clock:
+            continue
+        a_pair = _RANKING_A_PAIR if feature.timeline else _A_PAIR
         for pairing in {pairing for pairing, _ in plan.folds} - plan.linear:
             if seconds <= start:
                 pairs[pairing] = pairs[pairing] if pairing in pairs else reader.pairs(pairing)
                 folds = sum(
                     3 if fold.kind in ("distinct", "quantile") else 1 for own, fold in plan.folds if own == pairing
                 )
-                seconds += pairs[pairing] * (_A_PAIR + folds * _A_PAIR_FOR_EACH_FOLD)
+                seconds += pairs[pairing] * (a_pair + folds * _A_PAIR_FOR_EACH_FOLD)
+    if _PLANNING < seconds <= start:
+        _forgone.append(seconds)
     return seconds > start
 
 

@@ -17,7 +17,7 @@ from featurestore.storage.parallel import CORES, Once, in_parallel
 from featurestore.sweep.blocks import History
 from featurestore.sweep.folds import SPINE, CannotSweep, Fold, Pairing
 from featurestore.sweep.kernels import Ints
-from featurestore.sweep.sweeping import GroupedSpine, sweep
+from featurestore.sweep.sweeping import Spine, sweep
 
 Results = dict[tuple[Pairing, Fold], pa.Array | pa.ChunkedArray]
 
@@ -50,23 +50,22 @@ class Sweeper:
         history = History(expressions, table, self._hashes)
         del table
         spine_keys = tuple((key.spine, key.nulls_match) for key in pairing.keys)
-        spine = self._once(spine_keys, lambda: self._grouped(pairing))
+        spine = self._once(spine_keys, lambda: self._spine(pairing))
         edges = {sql: self._edge(sql) for fold in folds for sql in fold.edges()}
-        # The spine is sorted by as_of, so that one is known to rise.
-        doubtful = tuple(sql for sql in sorted(edges) if self._bare.get(sql) != AS_OF)
-        chains = self._once((spine_keys, doubtful), lambda: spine.chains([edges[sql] for sql in doubtful]))
-        columns = sweep(folds, spine, chains, edges, [history[sql].arrow for sql in keys], history)
+        columns = sweep(folds, spine, edges, [history[sql].arrow for sql in keys], history)
         return {(pairing, fold): column for fold, column in zip(folds, columns, strict=True)}
 
-    def _grouped(self, pairing: Pairing) -> GroupedSpine:
+    def _spine(self, pairing: Pairing) -> Spine:
         keys = [self._of_spine(key.spine) for key in pairing.keys]
-        return GroupedSpine(keys, [key.nulls_match for key in pairing.keys], micros(self._rows.table[AS_OF]))
+        return Spine(keys, [key.nulls_match for key in pairing.keys], self._edge(f"{quote(SPINE)}.{quote(AS_OF)}"))
 
     def _edge(self, sql: str) -> Ints:
-        column = self._once(("edge", sql), lambda: self._of_spine(sql))
-        if column.null_count:
-            raise CannotSweep("a bound is NULL for some spine row")
-        return micros(column)
+        def evaluate() -> Ints:
+            if (column := self._of_spine(sql)).null_count:
+                raise CannotSweep("a bound is NULL for some spine row")
+            return micros(column)
+
+        return self._once(("edge", sql), evaluate)
 
     def _of_spine(self, sql: str) -> pa.ChunkedArray:
         if sql in self._bare:

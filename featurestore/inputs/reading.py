@@ -7,7 +7,6 @@ import logging
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ from featurestore.inputs.text import TEXT_FORMAT, convert_text, declared_types, 
 from featurestore.storage.database import Database, plain_message
 from featurestore.storage.digests import digest, file_digest, table_digest
 from featurestore.storage.files import StateFolder, written_whole
+from featurestore.storage.parallel import Once
 
 _TEXT, _PARQUET = (".csv", ".tsv", ".txt"), (".parquet", ".pq")
 log = logging.getLogger("featurestore")
@@ -35,10 +35,13 @@ class InputTable:
     schema: Schema
     content_digest: Callable[[], str]
     stamps: dict[Path, tuple[int, ...]] = field(default_factory=dict)
+    parquet: Sequence[Path] = ()
+    """The files, if the relation is their columns as they are stored."""
+    _once: Once = field(default_factory=Once)
 
-    @cached_property
+    @property
     def digest(self) -> str:
-        return self.content_digest()
+        return self._once("digest", self.content_digest)
 
     def require_unchanged(self) -> None:
         if any(not path.exists() or _stamp(path) != stamp for path, stamp in self.stamps.items()):
@@ -120,7 +123,7 @@ class Inputs:
         names = ", ".join(literal(glob.escape(str(path))) for path in files)
         hive = all("=" in path.parent.name and path.parent != self._root for path in files)
         table.relation = f"read_parquet([{names}], union_by_name = {len(files) > 1}, hive_partitioning = {hive})"
-        table.schema = self.database.describe(f"from {table.relation}")
+        table.schema, table.parquet = self.database.describe(f"from {table.relation}"), () if hive else files
         return table
 
     def _convert(self, label: str, files: list[Path], options: ReadOptions, target: Path) -> None:
@@ -157,7 +160,7 @@ class Inputs:
             outputs.append(f"row_number() over () as {quote(options.row_number)}")
         if declared or options.row_number or columns != [quote(name) for name, _ in table.schema.columns]:
             table.relation = f"(select {', '.join(outputs)} from {table.relation})"
-            table.schema = self.database.describe(f"from {table.relation}")
+            table.schema, table.parquet = self.database.describe(f"from {table.relation}"), ()
         return table
 
     def _seed_file(self, name: str) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,18 +19,22 @@ from featurestore.engine.histories import Buckets
 from featurestore.engine.rows import Rows
 from featurestore.engine.sources import Sources
 from featurestore.engine.tables import for_users, side_by_side
+from featurestore.errors import Error
 from featurestore.snapshots.buckets import BucketedBuild, bytes_needed
 from featurestore.snapshots.labels import Labeller
+from featurestore.snapshots.linked_cache import LinkedCache
 from featurestore.snapshots.manifest import Tally, describe
 from featurestore.snapshots.publishing import Draft, sound_snapshot
-from featurestore.snapshots.rows import check_rows, count_rows, rows_schema, rows_sql
+from featurestore.snapshots.rows import check_rows, count_rows, order_sql, rows_in_order, rows_schema, rows_sql
 from featurestore.snapshots.snapshot import Snapshot
 from featurestore.storage.database import blamed_on
+from featurestore.storage.parallel import at_once, in_parallel
 
 log = logging.getLogger("featurestore")
 
 
 def build_snapshot(workspace: Workspace, dataset: CompiledDataset, full_refresh: bool) -> Snapshot:
+    in_parallel(lambda table: table.digest, dataset.all_inputs)
     manifest = describe(dataset)
     existing = None if full_refresh else sound_snapshot(workspace.state.snapshots / manifest["id"])
     return existing if existing is not None else Build(workspace, dataset, full_refresh).run(manifest)
@@ -39,6 +44,7 @@ class Build:
     def __init__(self, workspace: Workspace, dataset: CompiledDataset, full_refresh: bool = False) -> None:
         self._workspace, self._dataset, self._database = workspace, dataset, workspace.database
         self._cache, self._sources = ValueCache(workspace.state, full_refresh), Sources(workspace.database)
+        self._linked = LinkedCache(workspace.state, full_refresh, dataset.features)
         header = dataset.header
         self._checks = self._feature_checks = Checks(self._sources, header.data_through)
         if header.history == "frozen":
@@ -47,9 +53,17 @@ class Build:
         self._computed: dict[str, None] = {}
 
     def run(self, manifest: dict[str, Any]) -> Snapshot:
+        try:
+            snapshot = self._run(manifest)
+        except Error:
+            self._linked.close(None)
+            raise
+        self._linked.close(snapshot)
+        return replace(snapshot, computed=tuple(self._computed))
+
+    def _run(self, manifest: dict[str, Any]) -> Snapshot:
         dataset, workspace = self._dataset, self._workspace
         draft, tally = Draft(workspace.state, workspace.scratch), Tally(manifest, self._database)
-        self._checks.of_all_read_by(dataset)
         for source in dict.fromkeys(source for label in dataset.labels for source in label.sources):
             self._checks.extract_is_fresh(source, dataset)
         with blamed_on(dataset.path):
@@ -58,17 +72,19 @@ class Build:
         fits = bytes_needed(features, rows_schema(dataset), rows, self._sources) <= workspace.array_memory
         for table in self._in_memory() if fits else self._in_buckets(rows):
             log.info("Writing %s", dataset.name)
-            draft.add(table)
-            tally.add(table)
+            at_once(functools.partial(draft.add, table), functools.partial(tally.add, table))
         dataset.require_unchanged_inputs()
-        snapshot = draft.publish(manifest | {"counts": tally.counts(), "left_out": left_out})
-        return replace(snapshot, computed=tuple(self._computed))
+        return draft.publish(
+            manifest | {"counts": tally.counts(), "left_out": left_out, "cache_keys": self._linked.keys}
+        )
 
     def _in_memory(self) -> Iterator[pa.Table]:
         dataset = self._dataset
         log.info("Selecting the rows of %s", dataset.name)
         with blamed_on(dataset.path):
-            rows = Rows(self._database.table(rows_sql(dataset, self._checks)), rows_schema(dataset))
+            _, rows = at_once(
+                lambda: self._checks.of_all_read_by(dataset), lambda: rows_in_order(dataset, self._checks)
+            )
         self._check(rows)
         yield side_by_side(
             [for_users(rows.table, rows.schema), *self._values(rows, [*dataset.features, *dataset.labels])]
@@ -76,10 +92,11 @@ class Build:
 
     def _in_buckets(self, rows: int) -> Iterator[pa.Table]:
         dataset, workspace = self._dataset, self._workspace
+        self._checks.of_all_read_by(dataset)
         build = BucketedBuild(dataset, self._sources, rows, workspace.array_memory, workspace.scratch)
         log.info("Selecting the rows of %s", dataset.name)
         with blamed_on(dataset.path):
-            build.deal_rows(rows_sql(dataset, self._checks), self._check)
+            build.deal_rows(f"{rows_sql(dataset, self._checks)} order by {order_sql(dataset)}", self._check)
         build.compute(self._values)
         return build.ranges()
 
@@ -91,7 +108,7 @@ class Build:
     def _values(self, rows: Rows, wanted: Sequence[CompiledFeature], buckets: Buckets | None = None) -> list[pa.Table]:
         """The columns of these features, and then those of these labels."""
         features = [feature for feature in wanted if feature.header.kind == "feature"]
-        runner = FeatureRunner(rows, self._feature_checks, self._cache, buckets)
+        runner = FeatureRunner(rows, self._feature_checks, self._cache if buckets else self._linked, buckets)
         tables = [
             for_users(table, feature.values) for feature, table in zip(features, runner.values(features), strict=True)
         ]

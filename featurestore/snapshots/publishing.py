@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
+from featurestore.definitions.catalog import AS_OF, fold
 from featurestore.errors import Error
-from featurestore.snapshots.snapshot import MANIFEST, Snapshot, parquet_writer
+from featurestore.snapshots.snapshot import MANIFEST, Snapshot, text_columns
 from featurestore.storage.digests import file_digest
 from featurestore.storage.files import StateFolder, flush_to_disk
 from featurestore.storage.parallel import in_parallel
@@ -30,8 +32,7 @@ class Draft:
 
     def _write(self, number: int, table: pa.Table) -> dict[str, Any]:
         path = self._folder / f"part-{number:05}.parquet"
-        with parquet_writer(path, table.schema) as writer:
-            writer.write_table(table)
+        pq.write_table(table, path, **_encodings(table.schema))
         flush_to_disk(path)
         return {"file": path.name, "rows": table.num_rows, "hash": file_digest(path)}
 
@@ -49,6 +50,23 @@ class Draft:
             if not target.exists():
                 raise
         return Snapshot.open(target)
+
+
+def _encodings(schema: pa.Schema) -> dict[str, Any]:
+    """Deltas make whole numbers and times as small as compression does, in half the time. Floats hardly compress."""
+    whole = [
+        f.name
+        for f in schema
+        if pa.types.is_integer(f.type) or pa.types.is_timestamp(f.type) or pa.types.is_date(f.type)
+    ]
+    plain = {*whole, *(field.name for field in schema if pa.types.is_floating(field.type))}
+    return {
+        "use_dictionary": text_columns(schema),
+        "column_encoding": dict.fromkeys(whole, "DELTA_BINARY_PACKED"),
+        "compression": {name: "none" if name in plain else "snappy" for name in schema.names},
+        "write_statistics": [name for name in schema.names if fold(name) in (AS_OF, "split")],
+        "write_batch_size": 2**15,
+    }
 
 
 def sound_snapshot(path: Path) -> Snapshot | None:

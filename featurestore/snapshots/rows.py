@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import numpy as np
+import pyarrow as pa
 
 from featurestore.compiler.shapes import SPLIT
-from featurestore.definitions.catalog import AS_OF, VARCHAR, Schema
+from featurestore.definitions.catalog import AS_OF, DATE, VARCHAR, Schema
 from featurestore.definitions.definition import REFS
 from featurestore.definitions.sql import quoted, to_sql
 from featurestore.engine.checks import Checks
 from featurestore.engine.compiled import CompiledDataset
-from featurestore.engine.rows import Rows
+from featurestore.engine.rows import ROW, Rows
 from featurestore.engine.sources import Sources, end_of
 from featurestore.errors import DataError, listed
 from featurestore.snapshots.calendar import split_sql
-from featurestore.storage.arrays import micros, to_arrow
+from featurestore.storage.arrays import Array, Mask, in_order, micros, take, to_arrow, values_of
 from featurestore.storage.database import Database, typed
+from featurestore.storage.parallel import in_parallel
 
 
 def rows_schema(dataset: CompiledDataset) -> Schema:
@@ -26,11 +28,40 @@ def rows_sql(dataset: CompiledDataset, checks: Checks) -> str:
     header, through = dataset.header, checks.through
     tables = {f"{REFS}.{source.name}": checks.sources.relation(source, through) for source in dataset.sources}
     in_time = f"where {AS_OF} < {end_of(through)} or {AS_OF} is null" if through else ""
-    order = dict.fromkeys((AS_OF, *(header.key or dataset.outputs.names)))
-    rows = (
-        f"select {quoted(dataset.outputs.names)}, {split_sql(header)} as {SPLIT} from ({to_sql(dataset.query, tables)})"
+    columns = f"{quoted(dataset.outputs.names)}, {split_sql(header)} as {SPLIT}"
+    return f"select {columns} from ({to_sql(dataset.query, tables)}) {in_time}"
+
+
+def order_sql(dataset: CompiledDataset) -> str:
+    return quoted(dict.fromkeys((AS_OF, *(dataset.header.key or dataset.outputs.names))))
+
+
+def rows_in_order(dataset: CompiledDataset, checks: Checks) -> Rows:
+    database, schema, sql = checks.sources.database, rows_schema(dataset), rows_sql(dataset, checks)
+    if schema.types[AS_OF] == DATE:
+        return Rows(database.table(f"{sql} order by {order_sql(dataset)}"), schema)
+    # Timestamps seldom tie and often come sorted, so NumPy orders them and DuckDB only the ties.
+    rows = Rows(database.table(sql), schema)
+    by_time, times = in_order(micros(rows.table[AS_OF]))
+    order = np.arange(len(rows)) if by_time is None else by_time
+    if len(places := np.flatnonzero(_shares_its_time(times))):
+        tied = rows.table.take(to_arrow(order[places])).append_column(ROW, to_arrow(order[places]))
+        relation = typed("__tied", schema + Schema(((ROW, ""),)))
+        order[places] = values_of(
+            database.table(f"select {ROW} from {relation} order by {order_sql(dataset)}", __tied=tied).column(0)
+        )
+    return (
+        rows
+        if (order[1:] > order[:-1]).all()
+        else Rows(pa.table(in_parallel(lambda column: take(column, order), rows.table.columns), schema.names), schema)
     )
-    return f"{rows} {in_time} order by {quoted(order)}"
+
+
+def _shares_its_time(times: Array) -> Mask:
+    """Of times that are in order."""
+    tied: Mask = times[1:] == times[:-1]
+    shares: Mask = np.r_[tied, False] | np.r_[False, tied]
+    return shares[: len(times)]
 
 
 def count_rows(dataset: CompiledDataset, sources: Sources) -> tuple[int, int]:
@@ -52,8 +83,7 @@ def check_rows(dataset: CompiledDataset, rows: Rows, database: Database) -> None
         message = "Every row needs an `as_of`. Leave out those that have none, with `where ... is not null`."
         raise DataError(f"{dataset.path}: {message}{found}")
     if key:
-        tied = times[1:] == times[:-1]
-        shares_as_of = to_arrow((np.r_[tied, False] | np.r_[False, tied])[: len(rows)])
+        shares_as_of = to_arrow(_shares_its_time(times))
         suspects = rows.table.select(list(dict.fromkeys((*key, AS_OF)))).filter(shares_as_of)
         names = quoted(suspects.column_names)
         repeats = f'select {names}, count(*) as "rows" from __rows group by {names} having count(*) > 1'

@@ -87,11 +87,17 @@ class Snapshot:
         with file_errors(), written_whole(path) as draft:
             writer = None
             for part in self._parts():
-                writer = writer or parquet_writer(draft, part.schema_arrow)
+                writer = writer or pq.ParquetWriter(
+                    draft, part.schema_arrow, use_dictionary=text_columns(part.schema_arrow)
+                )
                 for group in range(part.num_row_groups):
                     writer.write_table(part.read_row_group(group))
             assert writer
             writer.close()
+
+    def unchecked_columns(self, names: list[str]) -> pa.Table:
+        """For a caller that has just found the snapshot intact."""
+        return pa.concat_tables(pq.ParquetFile(self.path / part["file"]).read(names) for part in self.manifest["parts"])
 
     def is_intact(self) -> bool:
         return all(map(self._is_intact, self.manifest["parts"]))
@@ -121,10 +127,9 @@ def check_export_path(path: str | os.PathLike[str], inputs: Iterable[Path] = ())
     return path
 
 
-def parquet_writer(where: Any, schema: pa.Schema) -> pq.ParquetWriter:
-    # Dictionaries pay for text. For numbers, trying one costs more time than all the rest of the writing.
-    text = [field.name for field in schema if pa.types.is_large_string(field.type) or pa.types.is_string(field.type)]
-    return pq.ParquetWriter(where, schema, use_dictionary=text, compression="snappy")
+def text_columns(schema: pa.Schema) -> list[str]:
+    """Those that a dictionary pays for. For numbers, trying one takes longer than all the rest of the writing."""
+    return [field.name for field in schema if pa.types.is_large_string(field.type) or pa.types.is_string(field.type)]
 
 
 def _damaged(path: Path) -> Error:

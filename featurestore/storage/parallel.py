@@ -25,6 +25,12 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: 
         pool.shutdown(cancel_futures=True)
 
 
+def at_once(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
+    with ThreadPoolExecutor(1) as pool:
+        later = pool.submit(second)
+        return first(), later.result()
+
+
 class Once:
     """Does each piece of work once, however many threads ask for it."""
 

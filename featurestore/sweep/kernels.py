@@ -61,14 +61,33 @@ def search(times: Ints, history_starts: Ints, edges: Ints, spine_starts: Ints, o
     found = np.empty(len(times), np.int64)
     for entity in range(len(spine_starts) - 1):
         first, size = spine_starts[entity], spine_starts[entity + 1] - spine_starts[entity]
-        for row in range(history_starts[entity], history_starts[entity + 1]):
-            time, base, left = times[_at(row)], first, size
-            while left > 1:
-                half = left >> 1
-                base += half & -np.int64(edges[_at(base + half - 1)] + offset <= time)
-                left -= half
-            found[_at(row)] = base + (size > 0 and edges[_at(base)] + offset <= time)
+        start, end = _at(history_starts[entity]), _at(history_starts[entity + 1])
+        for row in range(start, end):
+            found[row] = first
+        # Every row takes each step of the binary search in turn, so that no load waits for the one before.
+        while size > 0:
+            half = max(size >> 1, 1)
+            for row in range(start, end):
+                found[row] += half & -np.int64(edges[_at(found[row] + half - 1)] + offset <= times[row])
+            size -= half
     return found
+
+
+@_kernel
+def latest(times: Ints, codes: Ints, edges: Ints, spine_codes: Ints, offset: int, groups: int) -> tuple[Ints, bool]:
+    """For each edge its entity's last row with time < edge + offset, and whether one tied. Both sides are in order."""
+    last, found = np.full(groups + 1, -1, np.int64), np.empty(len(edges), np.int64)
+    row, tied, first_at_this_time = 0, False, 0
+    for place in range(len(edges)):
+        while row < len(times) and times[_at(row)] < edges[place] + offset:
+            code = min(_at(codes[_at(row)]), _at(groups))
+            if times[_at(row)] != times[_at(first_at_this_time)]:
+                first_at_this_time = row
+            elif last[code] >= first_at_this_time and code < _at(groups):
+                tied = True
+            last[code], row = row, row + 1
+        found[place] = last[_at(spine_codes[place])]
+    return found, tied
 
 
 @_kernel
@@ -194,30 +213,31 @@ def squared_deviations(lo: Ints, hi: Ints, values: Floats, ends: Ints) -> Floats
 
 
 @_inline
-def _prefer(state: tuple[Ints, Ints, Ints], into: int, other: int) -> None:
-    slots, keys, tied = state
-    held, rival = slots[_at(into)], slots[_at(other)]
-    if held < 0 or rival < 0:
-        slots[_at(into)] = max(held, rival)
-    else:
-        level = 0
-        while level < len(keys) and keys[level, _at(rival)] == keys[level, _at(held)]:
-            level += 1
-        if level == len(keys):
-            slots[_at(into)], tied[0] = max(held, rival), 1
-        elif keys[level, _at(rival)] > keys[level, _at(held)]:
-            slots[_at(into)] = rival
+def _prefer(slots: Ints, into: int, other: int) -> None:
+    """A slot has its keys, and then its row or -1. Slot 0 is not in the tree, and notes whether two rows tied."""
+    a, b, last = _at(into), _at(other), slots.shape[1] - 1
+    level = 0
+    while level < last and slots[a, level] == slots[b, level]:
+        level += 1
+    if slots[b, last] >= 0:
+        if level == last and slots[a, last] >= 0:
+            slots[0, last] = 0
+        if slots[a, last] < 0 or slots[b, level] > slots[a, level]:
+            for part in range(last + 1):
+                slots[a, part] = slots[b, part]
 
 
 @_kernel
 def winners(lo: Ints, hi: Ints, keys: Ints, ends: Ints) -> tuple[Ints, bool]:
     """At each position the row with the greatest keys, or -1, and whether any two rows were found to tie."""
-    size, tied = len(ends), np.zeros(1, np.int64)
-    slots = np.full(3 * size + len(lo), -1, np.int64)
+    size, levels = len(ends), len(keys)
+    slots = np.full((3 * size + len(lo) + 1, levels + 1), -1, np.int64)
     for row in range(len(lo)):
-        slots[3 * size + row] = row
-    _spread(lo, hi, ends, (slots, keys, tied), _prefer)
-    return slots[size : 2 * size], tied[0] == 1
+        for level in range(levels):
+            slots[3 * size + row, level] = keys[level, row]
+        slots[3 * size + row, levels] = row
+    _spread(lo, hi, ends, slots, _prefer)
+    return slots[size : 2 * size, levels].copy(), size > 0 and slots[0, levels] == 0
 
 
 @_inline

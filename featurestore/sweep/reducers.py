@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from featurestore.storage.arrays import Array, to_arrow
+from featurestore.storage.arrays import Array, take, to_arrow
 from featurestore.sweep import kernels
 from featurestore.sweep.blocks import Block, History
 from featurestore.sweep.folds import Fold, Piece, UnbrokenTie
@@ -37,7 +37,7 @@ def finish(fold: Fold, parts: Parts, columns: History) -> pa.Array | pa.ChunkedA
     type = columns[fold.pieces[0].value].type
     if fold.kind == "pick" or fold.position != "between":
         values = pa.chunked_array([chunk for piece in fold.pieces for chunk in columns[piece.value].arrow.chunks], type)
-        return values.take(to_arrow(parts[0], parts[0] >= 0))
+        return take(values, parts[0])
     valid, value, *high = parts
     if fold.kind == "sum" and (high or pa.types.is_decimal(type)):
         type = pa.decimal128(38, getattr(type, "scale", 0))

@@ -4,6 +4,7 @@ import math
 import os
 import random
 import re
+from datetime import timedelta
 
 import duckdb
 import pyarrow as pa
@@ -28,6 +29,12 @@ def alike(a, b):
 def differences(expected, actual):
     for name in expected.column_names:
         want, got = expected[name], actual[name]
+        if pa.types.is_interval(want.type):
+            lengths = [
+                part and timedelta(days=30 * part.months + part.days, microseconds=part.nanoseconds // 1000)
+                for part in want.to_pylist()
+            ]
+            want = pa.array(lengths, pa.duration("us"))
         narrowed = want.type == pa.decimal128(38, 0) and got.type == pa.int64()
         if want.type != got.type and not narrowed:
             yield f"{name}: {got.type}, expected {want.type}"
