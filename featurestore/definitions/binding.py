@@ -155,7 +155,7 @@ class _Binder:
     def _outputs(self, select: exp.Select, scope: Scope, wanted: Sequence[str]) -> list[str]:
         outputs: Named = {}
         for item in list(select.expressions):
-            for name, value in self._expand(item, scope):
+            for name, value in self._expand(item, scope, bool(wanted)):
                 given = fold(wanted[len(outputs)]) if len(outputs) < len(wanted) else name
                 label = exp.Identifier(this=unique_name(given or f"column{len(outputs)}", outputs), quoted=False)
                 outputs[label.name] = exp.Alias(this=value, alias=label)
@@ -166,8 +166,15 @@ class _Binder:
         select.set("expressions", list(outputs.values()))
         return list(outputs)
 
-    def _expand(self, item: exp.Expr, scope: Scope) -> list[tuple[str, exp.Expr]]:
+    def _expand(self, item: exp.Expr, scope: Scope, outermost: bool) -> list[tuple[str, exp.Expr]]:
         star = item.this if isinstance(item, exp.Column) else item
+        calls = [part for part in in_own_query(item) if function_name(part) == "columns"]
+        if (
+            len(calls) == 1
+            and (chosen := scope.chosen_by(calls[0].expressions[0], outermost))
+            and (outermost or not item.alias)
+        ):
+            return [(name, self._names.bound(_with_column(item.unalias(), value), scope)) for name, value in chosen]
         if not isinstance(star, exp.Star):
             name = item.alias_or_name if isinstance(item, exp.Alias | exp.Column) else ""
             return [(fold(name), self._names.bound(item.unalias(), scope))]
@@ -195,6 +202,10 @@ class _Binder:
         for key in keys:
             if scope.find(fold(key.name)) or not _number(key, names):
                 self._names.bind(key, scope)
+
+
+def _with_column(item: exp.Expr, value: exp.Expr) -> exp.Expr:
+    return item.transform(lambda part: value.copy() if function_name(part) == "columns" else part)
 
 
 def _allow(node: exp.Expr, *expected: str) -> None:

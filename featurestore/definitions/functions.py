@@ -73,7 +73,9 @@ SCALAR_FUNCTIONS = (
         split_part str_split str_split_regex string_split string_split_regex string_to_array strip_accents strpos
         struct_concat struct_extract struct_insert struct_pack struct_update substring_grapheme suffix timezone
         timezone_hour timezone_minute to_base to_base64 to_centuries to_decades to_hex to_json translate try typeof
-        unhex unicode url_decode url_encode xor
+        unhex unicode url_decode url_encode xor bit_position from_json_strict get_bit json_merge_patch json_quote
+        json_structure make_timestamp_ns map_contains_entry not_ilike_escape not_like_escape row_to_json set_bit
+        struct_contains struct_extract_at struct_keys struct_position struct_values switch to_millennia
     """)
 )
 WALL_CLOCK_FUNCTIONS = _words("""

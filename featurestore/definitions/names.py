@@ -9,7 +9,7 @@ from sqlglot import exp
 from featurestore.definitions.catalog import fold
 from featurestore.definitions.definition import RAW, REFS, STORE
 from featurestore.definitions.scopes import Scope, UnknownName, not_understood
-from featurestore.definitions.sql import offset_of, unwrap
+from featurestore.definitions.sql import function_name, offset_of, unwrap
 from featurestore.diagnostics.findings import Flaw
 from featurestore.diagnostics.rules import Rule
 
@@ -35,9 +35,7 @@ class NameBinder:
             node.replace(self._column(node, scope, grouped))
         elif isinstance(node, exp.Query):
             self._bind_query(node, scope)
-        elif isinstance(node, exp.Dot) and isinstance(node.expression, exp.Anonymous | exp.AnonymousAggFunc):
-            self.bind(node.replace(_method_as_call(node)), scope, grouped)
-        elif isinstance(node, exp.Columns | exp.PositionalColumn) or _is_star_pattern(node):
+        elif isinstance(node, exp.PositionalColumn) or function_name(node) == "columns" or _is_star_pattern(node):
             raise not_understood(node, help="Name the columns, with a Jinja loop if there are many.")
         else:
             inside = None if isinstance(node, exp.AnonymousAggFunc | exp.Filter) and not _in_window(node) else grouped
@@ -90,17 +88,6 @@ def _unknown(node: exp.Column, names: list[str], scope: Scope) -> Exception:
     if names[0] in tables:
         return UnknownName(node, names[1], list(tables[names[0]]))
     return UnknownName(node, names[0], list(tables))
-
-
-def _method_as_call(node: exp.Dot) -> exp.Expr:
-    """`x.f(y)` is `f(x, y)`."""
-    receiver = node.this
-    parts = list(receiver.flatten()) if isinstance(receiver, exp.Dot) else [receiver]
-    if len(parts) <= 3 and all(isinstance(part, exp.Identifier) for part in parts):
-        receiver = exp.Column(**dict(zip(("this", "table", "db"), reversed(parts), strict=False)))
-    call: exp.Expr = node.expression
-    call.set("expressions", [receiver, *call.expressions])
-    return call
 
 
 def _is_star_pattern(node: exp.Expr) -> bool:

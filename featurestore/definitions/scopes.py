@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 from sqlglot import exp
 
 from featurestore.definitions.catalog import fold
-from featurestore.definitions.sql import as_written, offset_of
+from featurestore.definitions.sql import as_written, offset_of, other_arguments
 from featurestore.diagnostics.findings import Flaw
 from featurestore.diagnostics.rules import Rule
 
@@ -75,6 +76,24 @@ class Scope:
             for owner, name, value in listed
             if not {(owner, name), ("", name)} & excluded
         ]
+
+    def chosen_by(self, argument: exp.Expr, by_pattern: bool) -> list[tuple[str, exp.Expr]]:
+        """The columns of `COLUMNS(argument)`, or none if that is unclear.
+
+        A pattern minds case, which names here have lost. So it counts only where DuckDB's own result checks this one.
+        """
+        star = argument.this if isinstance(argument, exp.Column) else argument
+        if isinstance(star, exp.Star) and not other_arguments(star, "except_"):
+            found = self.expand(star, fold(argument.text("table")))
+        elif argument.is_string and by_pattern:
+            try:
+                found = [(name, value) for _, name, value in self.visible if re.search(argument.name, name)]
+            except re.error:
+                return []
+        else:
+            return []
+        plain = all(isinstance(value, exp.Column) and value.table in self.tables for _, value in found)
+        return found if plain else []
 
 
 def unique_name(wanted: str, taken: set[str] | Named) -> str:

@@ -37,6 +37,9 @@ class Verbatim(DuckDB):
         ARRAY_CONSTRUCTORS: ClassVar[dict[str, Any]] = {"ARRAY": exp.Array}
 
     class Generator(DuckDBGenerator):
+        # Or `string_agg(distinct x, ',')` would be written with its arguments in a tuple.
+        MULTI_ARG_DISTINCT = True
+
         def ignorenulls_sql(self, expression: exp.Expr) -> str:
             return f"{self.sql(expression, 'this')} IGNORE NULLS"
 
@@ -91,6 +94,17 @@ def offset_of(node: exp.Expr | None) -> int | None:
 
 def function_name(node: exp.Expr) -> str:
     return node.name.lower() if isinstance(node, exp.Anonymous | exp.AnonymousAggFunc) else ""
+
+
+def lambda_parameters(node: exp.Expr) -> list[str]:
+    """Those of the lambdas and comprehensions that the node is in."""
+    names = []
+    while binder := node.find_ancestor(exp.Lambda, exp.Comprehension):
+        parameters = binder.expressions or [binder.expression, binder.args.get("position")]
+        if not (isinstance(binder, exp.Comprehension) and any(node is part for part in binder.args["iterator"].walk())):
+            names += [parameter.name for parameter in parameters if parameter]
+        node = binder
+    return names
 
 
 def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:

@@ -5,19 +5,62 @@ from __future__ import annotations
 from sqlglot import exp
 
 from featurestore.definitions.calls import whole_call
+from featurestore.definitions.catalog import fold
 from featurestore.definitions.scopes import not_understood
-from featurestore.definitions.sql import group_aggregates, other_arguments, to_sql
+from featurestore.definitions.sql import function_name, group_aggregates, lambda_parameters, other_arguments, to_sql
 
 
 def without_sugar(holder: exp.Expr) -> None:
     """Rewrite, in place, all that is below the holder."""
-    for node in reversed(list(holder.find_all(exp.From, exp.Pivot, exp.Comprehension, bfs=False))):
-        if isinstance(node, exp.Pivot):
+    for dot in [dot for dot in holder.find_all(exp.Dot) if function_name(dot.expression)]:
+        _restore_columns(dot.this)
+    for node in reversed(
+        list(holder.find_all(exp.From, exp.Pivot, exp.Comprehension, exp.Fetch, exp.Dot, exp.Anonymous, bfs=False))
+    ):
+        if isinstance(node, exp.Dot | exp.Anonymous):
+            _plain_call(node)
+        elif isinstance(node, exp.Fetch):
+            _fetch_as_limit(node)
+        elif isinstance(node, exp.Pivot):
             _pivot_as_filters(node)
         elif isinstance(node, exp.Comprehension):
             _mark_parameters(node)
         elif node.parent and (joins := node.this.args.pop("joins", None)):  # FROM came before SELECT.
             node.parent.set("joins", [*joins, *(node.parent.args.get("joins") or ())])
+
+
+def _restore_columns(node: exp.Expr) -> None:
+    """The parser takes all that stands before `.f()` for the name of a schema, and makes identifiers of its columns."""
+    parts = list(node.flatten()) if isinstance(node, exp.Dot) else [node]
+    if len(parts) <= 3 and all(isinstance(part, exp.Identifier) for part in parts):
+        if fold(parts[0].name) not in map(fold, lambda_parameters(node)):
+            node.replace(
+                exp.Column(
+                    **dict(zip(("this", "table", "db"), [part.copy() for part in reversed(parts)], strict=False))
+                )
+            )
+    elif not isinstance(node, exp.Column | exp.Query | exp.DataType):
+        for part in list(node.iter_expressions()):
+            is_field = isinstance(node, exp.Dot) and part.arg_key == "expression" and not function_name(part)
+            if not is_field and not (isinstance(node, exp.PropertyEQ | exp.Kwarg) and part.arg_key == "this"):
+                _restore_columns(part)
+
+
+def _plain_call(node: exp.Expr) -> None:
+    """`x.f(y)` is `f(x, y)`, and `date(x)` is a cast."""
+    if isinstance(node, exp.Dot) and function_name(node.expression):
+        call = node.expression
+        call.set("expressions", [node.this, *call.expressions])
+        node = node.replace(call)
+    is_method = isinstance(node.parent, exp.Dot) and node.arg_key == "expression"
+    if function_name(node) == "date" and len(node.expressions) == 1 and not is_method:
+        node.replace(exp.Cast(this=node.expressions[0], to=exp.DataType.build("date")))
+
+
+def _fetch_as_limit(node: exp.Fetch) -> None:
+    options = node.args.get("limit_options")
+    if not options or not other_arguments(options, "rows"):
+        node.replace(exp.Limit(expression=node.args.get("count") or exp.Literal.number(1)))
 
 
 def _mark_parameters(node: exp.Comprehension) -> None:

@@ -16,7 +16,7 @@ from featurestore.definitions.functions import COUNTING_AGGREGATES, NULL_SKIPPIN
 from featurestore.definitions.scopes import not_understood
 from featurestore.prover.bags import Bag, Site
 from featurestore.prover.frames import Frame, Peers
-from featurestore.prover.relations import Relation
+from featurestore.prover.relations import Relation, decided_by, preferring_the_past
 from featurestore.prover.scalars import condition, evaluate
 from featurestore.prover.terms import (
     FALSE,
@@ -50,6 +50,8 @@ def grouped(frame: Frame, rows: Relation, keys: Sequence[Both]) -> tuple[Relatio
     keys_agree = TRUE if frame.shows(agree(keys)) else agree(keys)
     if keys_agree is not TRUE:
         groups = groups.where(Both(any_of(keys_agree, free_flag()), any_of(keys_agree, free_flag())))
+    elif groups.settled and groups.owners and all(key.agreed for key in keys) and not decided_by(groups, keys):
+        groups = preferring_the_past(groups, keys)
     exists = groups.exists
     peers.consequence = implies(all_of(keys_agree, any_of(*exists)), all_of(*exists))
     # A group that the worlds fill with different rows has one row to stand for it in each.

@@ -9,10 +9,11 @@ from fractions import Fraction
 
 from featurestore.definitions.catalog import DATE, INTEGER_TYPES, TIME_TYPES, TIMESTAMP
 from featurestore.definitions.durations import DAY, SECOND, UNITS, Duration
-from featurestore.prover.comparisons import INTERVAL, has_span
+from featurestore.prover import periods
+from featurestore.prover.comparisons import INTERVAL, has_period, has_span
 from featurestore.prover.instants import Measure, add, instant, is_infinite, measure_of, shift, span, truncate
-from featurestore.prover.terms import Nulls, Op, Term, apply
-from featurestore.prover.values import constant, constant_value, function, map_cases
+from featurestore.prover.terms import NULL, Nulls, Op, Term, apply
+from featurestore.prover.values import constant, constant_value, function, leaves, map_cases
 from featurestore.prover.worlds import Both, computed, each, opaque
 
 _EPOCH = instant(dt.datetime(1970, 1, 1))
@@ -29,7 +30,10 @@ def understood(name: str, arguments: list[Both]) -> Both | None:
     # Of lists, `+` is concatenation, which passes over a NULL.
     may_be_lists = name == "+" and all(not value.type or value.type.endswith("]") for value in arguments)
     nulls = Nulls.ANY_TIME if may_be_lists else Nulls.WITH_ARGUMENTS_OR_ALONE
-    timely = any(value.type in TIME_TYPES or value.type == INTERVAL or has_span(value) for value in arguments)
+    timely = any(
+        value.type in TIME_TYPES or value.type == INTERVAL or has_span(value) or has_period(value)
+        for value in arguments
+    )
     if not timely and any(value.real.op is Op.CHOICE or not value.agreed for value in arguments):
         return opaque(name, *arguments, nulls=nulls, type=type)
 
@@ -69,7 +73,7 @@ def _plus(a: Term, b: Term, sign: int = 1) -> Term | None:
         return shift(a, sign * second * DAY, DATE)
     if (measure := _exact_measure(a)) and isinstance(second, int) and measure.unit.denominator == 1:
         return span(a.args[0], shift(a.args[1], sign * second * int(measure.unit)), measure, a.type or "")
-    return _plus(b, a) if sign > 0 and first is not None and second is None else None
+    return _plus(b, a) if sign > 0 and first is not None and second is None else periods.plus(a, b, sign)
 
 
 def _minus(a: Term, b: Term) -> Term | None:
@@ -86,7 +90,9 @@ def _times(a: Term, b: Term) -> Term | None:
     first, second = constant_value(a), constant_value(b)
     if isinstance(first, int | Duration) and isinstance(second, int):
         return _literal(first * second)
-    return _literal(second * first) if isinstance(first, int) and isinstance(second, Duration) else None
+    if isinstance(first, int) and isinstance(second, Duration):
+        return _literal(second * first)
+    return periods.times(a, b) or periods.times(b, a)
 
 
 def _divided(a: Term, b: Term) -> Term | None:
@@ -161,6 +167,22 @@ def as_time(value: Both, type: str) -> Both:
     return each(lambda term: map_cases(cast, term), value)
 
 
+def as_whole_number(value: Both, type: str, otherwise: Both) -> Both:
+    """A cast to an integer, which is `otherwise` unless it numbers periods."""
+    cases = [leaf for term in value for leaf in leaves(term) if leaf is not NULL]
+    if not all(periods.whole(leaf, type) for leaf in cases):
+        return otherwise
+    return computed(lambda term: map_cases(lambda leaf: periods.whole(leaf, type) or NULL, term), value)
+
+
+def length_of(count: Both, length: Callable[[object], Duration | None]) -> Both | None:
+    """An interval, if its count is one of some literals that each give one."""
+    lengths = {leaf: length(constant_value(leaf)) for leaf in leaves(count.real) if leaf is not NULL}
+    if not count.agreed or not lengths or any(found is None for found in lengths.values()):
+        return None
+    return each(lambda term: map_cases(lambda leaf: constant(lengths[leaf], INTERVAL), term), count)
+
+
 _RULES: dict[str, tuple[Rule, int]] = {
     "+": (_plus, 2),
     "-": (_minus, 2),
@@ -176,4 +198,5 @@ _RULES: dict[str, tuple[Rule, int]] = {
     "datesub": (_date_sub, 3),
     "epoch": (_epoch, 1),
     "last_day": (_last_day, 1),
+    **periods.RULES,
 }

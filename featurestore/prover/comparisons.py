@@ -18,6 +18,7 @@ from featurestore.definitions.catalog import (
 )
 from featurestore.definitions.durations import DAY, Duration
 from featurestore.prover.instants import INFINITY, instant, measure_of, shift, span_exceeds
+from featurestore.prover.periods import numbering_of
 from featurestore.prover.proof import CutoffBefore, Proof, if_obliged
 from featurestore.prover.terms import FALSE, NULL, TRUE, Nulls, Term, all_of, at_most, flag, negate
 from featurestore.prover.values import (
@@ -43,7 +44,7 @@ def negated(value: Both) -> Both:
 
 def less(proof: Proof, a: Both, b: Both) -> Both:
     a, b = _with_literal_times(proof, [a, b])
-    if {a.type, b.type} <= TIME_TYPES or has_span(a) or has_span(b):
+    if {a.type, b.type} <= TIME_TYPES or has_span(a) or has_span(b) or (has_period(a) and has_period(b)):
         return _compare(_less, a, b)
     return opaque("<", a, b, nulls=Nulls.WITH_ARGUMENTS_OR_ALONE, type=BOOLEAN)
 
@@ -67,6 +68,10 @@ def has_span(value: Both) -> bool:
     return any(map(measure_of, leaves(value.real)))
 
 
+def has_period(value: Both) -> bool:
+    return any(map(numbering_of, leaves(value.real)))
+
+
 def _compare(rule: Callable[[Term, Term], Term], a: Both, b: Both) -> Both:
     return each(lambda x, y: truth(holds(rule, x, y), holds(lambda p, q: negate(rule(p, q)), x, y)), a, b)
 
@@ -76,7 +81,7 @@ def _neither_less(a: Term, b: Term) -> Term:
 
 
 def _less(a: Term, b: Term) -> Term:
-    if {a.type, b.type} <= TIME_TYPES:
+    if {a.type, b.type} <= TIME_TYPES or (numbering_of(a) and numbering_of(a) == numbering_of(b)):
         return at_most(a, b, -1)
     first, second = _number(a), _number(b)
     if first is not None and second is not None:

@@ -30,6 +30,10 @@ def is_infinite(time: Term) -> bool:
     return split(time)[0] is INFINITY
 
 
+def is_literal(time: Term) -> bool:
+    return split(time)[0] is _ORIGIN
+
+
 def grid_of(type: str | None) -> Grid:
     return MIDNIGHTS if type == DATE else ANYWHERE
 

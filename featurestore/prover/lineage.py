@@ -69,7 +69,8 @@ class Lineage:
     tables: dict[str, list[str]]
     filters: list[Origin] = field(default_factory=list)
     joins: list[JoinStep] = field(default_factory=list)
-    _scans: int = 0
+    scans: list[str] = field(default_factory=list)
+    """The input of each scan."""
     _ctes: dict[str, tuple[exp.Expr, list[str]]] = field(default_factory=dict)
 
     def of_query(self, node: exp.Expr, outer: dict[tuple[str, str], Origin] | None = None) -> dict[str, Origin]:
@@ -92,9 +93,9 @@ class Lineage:
         return {output.alias: self._of(output, columns) for output in node.expressions}
 
     def _add(self, item: exp.Expr, columns: dict[tuple[str, str], Origin], left: frozenset[int]) -> frozenset[int]:
-        first = self._scans
+        first = len(self.scans)
         added = {(item.alias, name): origin for name, origin in self._of_table(item, columns).items()}
-        right, join = frozenset(range(first, self._scans)), item.parent
+        right, join = frozenset(range(first, len(self.scans))), item.parent
         if isinstance(join, exp.Join):
             self.joins.append(JoinStep(join, left, right))
             on = (self._of(join.args["on"], columns | added),) if join.args.get("on") else ()
@@ -107,8 +108,8 @@ class Lineage:
 
     def _of_table(self, item: exp.Expr, columns: dict[tuple[str, str], Origin]) -> dict[str, Origin]:
         if isinstance(item, exp.Table) and item.db:
-            self._scans += 1
-            found = {name: Origin(exp.Column(), raw=Raw(self._scans - 1, name)) for name in self.tables[item.name]}
+            self.scans.append(item.name)
+            found = {name: Origin(exp.Column(), raw=Raw(len(self.scans) - 1, name)) for name in self.tables[item.name]}
         elif isinstance(item.this, exp.Identifier):
             body, names = self._ctes[item.name]
             found = _renamed(self.of_query(body, columns), names)

@@ -17,6 +17,7 @@ from featurestore.prover.comparisons import of_one_type
 from featurestore.prover.frames import Frame, Peers
 from featurestore.prover.joins import join
 from featurestore.prover.lemmas import with_a_clock, with_agreed_fields
+from featurestore.prover.literal_rows import elements, one_of
 from featurestore.prover.proof import Proof, Read
 from featurestore.prover.relations import Field, Relation, settle, summarised
 from featurestore.prover.scalars import condition, evaluate
@@ -98,12 +99,13 @@ class Interpreter:
         return rows.named(node.alias, node.alias_column_names)
 
     def _values(self, node: exp.Expr, frame: Frame) -> Relation:
-        first, row = watermark(), shared(variable())
+        first, row, rows = watermark(), shared(variable()), object()
         columns = zip(*([evaluate(cell, frame) for cell in line.expressions] for line in node.expressions), strict=True)
         fields = {}
         for place, cells in enumerate(columns):
             types = {cell.type for cell in cells if cell.real is not NULL}
-            fields["", str(place)] = Field(opaque(object(), row, *cells, type=types.pop() if len(types) == 1 else None))
+            unknown = opaque(object(), row, *cells, type=types.pop() if len(types) == 1 else None)
+            fields["", str(place)] = Field(one_of(cells, row, rows) or unknown)
         return Relation(first, fields)
 
     def _unnest(
@@ -113,7 +115,10 @@ class Interpreter:
         name, values = object(), [shared(variable()), *(evaluate(argument, frame) for argument in arguments)]
         of_times = isinstance(node, exp.Anonymous) and values[1].type in TIME_TYPES
         exists = each(is_true, opaque((name, "exists"), *values))
-        return replace(rows.where(exists), unique=None), opaque(name, *values, type=TIMESTAMP if of_times else None)
+        listed = one_of(elements(node, arguments, frame), values[0], name)
+        return replace(rows.where(exists), unique=None), listed or opaque(
+            name, *values, type=TIMESTAMP if of_times else None
+        )
 
     def _filter(self, rows: Relation, clause: exp.Expr | None, frame: Frame, outer: Frame) -> Relation:
         if clause:

@@ -6,7 +6,7 @@ in the past, in both or in neither.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -24,12 +24,14 @@ from featurestore.prover.terms import (
     apply,
     equivalent,
     flag,
+    implies,
     make,
     parts_of,
     variable,
     variables_of,
     watermark,
 )
+from featurestore.prover.values import same
 from featurestore.prover.worlds import ALWAYS, Both, each, shared
 
 SPINE_COLUMN = object()
@@ -152,6 +154,23 @@ def decided_by(rows: Relation, keys: Iterable[Both]) -> bool:
     """Whether rows with the same keys are in the past all together or not at all."""
     spine_keys = (key.real for key in keys if key.real.op is Op.APPLY and key.real.head.meaning is SPINE_COLUMN)
     return rows.settled and rows.own(rows.owners) <= variables_of(spine_keys)
+
+
+def preferring_the_past(rows: Relation, keys: Sequence[Both]) -> Relation:
+    """Without the rows that need not stand for their group, because the past's spine row gives it one as well."""
+    owned = all_of(*(owner.args[0] for owner in rows.owners))
+    numbers, columns, pending = rows.own([owned]), {}, [owned]
+    while pending:
+        term = pending.pop()
+        pending += term.args
+        if term.op is Op.APPLY and term.head.meaning is SPINE_COLUMN and term.variables & numbers:
+            columns[term] = apply(term.head, type=term.type)
+    of_the_past = Renaming.of_terms(columns)
+    twin = [of_the_past(rows.exists.real), *(of_the_past(key.real) for key in keys)]
+    if not numbers or numbers != owned.variables or numbers & variables_of(twin):
+        return rows
+    has_twin = all_of(twin[0], *(same(key.real, other) for key, other in zip(keys, twin[1:], strict=True)))
+    return rows.where(shared(implies(has_twin, owned)))
 
 
 def summarised(rows: Relation) -> Relation:

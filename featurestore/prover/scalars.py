@@ -10,13 +10,20 @@ from typing import Any
 from sqlglot import exp
 
 from featurestore.definitions.catalog import BOOLEAN, DATE, INTEGER_TYPES, TIME_TYPES, TIMESTAMP, TIMESTAMPTZ, VARCHAR
-from featurestore.definitions.durations import UNITS, parse_duration
+from featurestore.definitions.durations import UNITS, Duration, parse_duration
 from featurestore.definitions.functions import SCALAR_FUNCTIONS, STRICT_FUNCTIONS, WALL_CLOCK_FUNCTIONS
 from featurestore.definitions.scopes import not_understood
-from featurestore.definitions.sql import as_written, function_name, offset_of, other_arguments, to_sql
+from featurestore.definitions.sql import (
+    as_written,
+    function_name,
+    lambda_parameters,
+    offset_of,
+    other_arguments,
+    to_sql,
+)
 from featurestore.diagnostics.findings import Flaw
 from featurestore.diagnostics.rules import Rule
-from featurestore.prover.arithmetic import as_time, understood
+from featurestore.prover.arithmetic import as_time, as_whole_number, length_of, understood
 from featurestore.prover.comparisons import INTERVAL, equals, less, literal_time, negated, of_one_type
 from featurestore.prover.frames import Frame
 from featurestore.prover.proof import Read
@@ -85,18 +92,9 @@ def _word(node: exp.Expr, frame: Frame) -> Both:
     """A keyword, a type, a field's name or a lambda's parameter: anything but a column."""
     is_name = isinstance(node.parent, exp.PropertyEQ | exp.Kwarg) and node.arg_key == "this"
     is_field = isinstance(node.parent, exp.Dot) and node.arg_key == "expression"
-    if isinstance(node, exp.Identifier) and not (is_name or is_field or node.name in _parameters(node)):
+    if isinstance(node, exp.Identifier) and not (is_name or is_field or node.name in lambda_parameters(node)):
         frame.proof.flaws.append(not_understood(node))
     return opaque((node.key, to_sql(node)))
-
-
-def _parameters(node: exp.Expr) -> list[str]:
-    names = []
-    while binder := node.find_ancestor(exp.Lambda, exp.Comprehension):
-        parameters = binder.expressions or [binder.expression, binder.args.get("position")]
-        names += [parameter.name for parameter in parameters if parameter]
-        node = binder
-    return names
 
 
 def _lambda(node: exp.Expr, frame: Frame) -> Both:
@@ -110,11 +108,13 @@ def _lambda(node: exp.Expr, frame: Frame) -> Both:
 
 def _interval(node: exp.Expr, frame: Frame) -> Both:
     count, unit = evaluate(node.this, frame), node.text("unit")
-    written = constant_value(count.real) if count.agreed else None
-    whole = written is not None and (not unit or str(written).lstrip("-").isdecimal())
-    if whole and (length := parse_duration(f"{written} {unit}")):
-        return shared(constant(length, INTERVAL))
-    return opaque(("interval", unit, node.args.get("fraction_in_string")), count, nulls=_STRICT, type=INTERVAL)
+
+    def length(written: object) -> Duration | None:
+        whole = written is not None and (not unit or str(written).lstrip("-").isdecimal())
+        return parse_duration(f"{written} {unit}") if whole else None
+
+    name = ("interval", unit, node.args.get("fraction_in_string"))
+    return length_of(count, length) or opaque(name, count, nulls=_STRICT, type=INTERVAL)
 
 
 _CAST_TYPES = {
@@ -153,6 +153,8 @@ def _cast(node: exp.Cast, frame: Frame) -> Both:
     if type in INTEGER_TYPES and value.type in INTEGER_TYPES and not isinstance(node, exp.TryCast):
         return value
     cast = opaque((node.key, to_sql(node.to)), value, nulls=_STRICT, type=type)
+    if type and type in INTEGER_TYPES and not isinstance(node, exp.TryCast):
+        return as_whole_number(value, type, cast)
     return as_time(cast, DATE) if type == DATE else cast
 
 
@@ -253,6 +255,7 @@ def _extreme_time(values: Sequence[Both], frame: Frame, least: bool) -> Both:
     return functools.reduce(better, values)
 
 
+_NAMED_PARTS = ("epoch", "year", "month")
 _RETURN_TYPES = {"make_date": DATE} | dict.fromkeys(
     ("make_timestamp", "strptime", "to_timestamp", "try_strptime"), TIMESTAMP
 )
@@ -278,10 +281,10 @@ def call(name: str, values: list[Both], frame: Frame) -> Both:
         if times and all(time.type in TIME_TYPES for time in times):
             return _extreme_time(times, frame, least=name == "least")
     if name.startswith("to_") and (unit := UNITS.get(name[3:])):
-        count = constant_value(values[0].real) if values[0].agreed else None
-        if isinstance(count, int):
-            return shared(constant(unit * count, INTERVAL))
-        return opaque(name, *values, nulls=_STRICT, type=INTERVAL)
+        exact = length_of(values[0], lambda count: unit * count if isinstance(count, int) else None)
+        return exact or opaque(name, *values, nulls=_STRICT, type=INTERVAL)
+    if name in ("date_part", "datepart") and values[0].agreed and constant_value(values[0].real) in _NAMED_PARTS:
+        return call(str(constant_value(values[0].real)), values[1:], frame)
     nulls = _STRICT if name in STRICT_FUNCTIONS else Nulls.ANY_TIME
     return understood(name, values) or opaque(name, *values, nulls=nulls, type=_RETURN_TYPES.get(name))
 
@@ -292,7 +295,7 @@ def _operator(name: str) -> Callable[[Any, Frame], Both]:
 
 def _extract(node: exp.Expr, frame: Frame) -> Both:
     part, value = node.name.lower(), evaluate(node.expression, frame)
-    return call("epoch", [value], frame) if part == "epoch" else opaque(("extract", part), value, nulls=_STRICT)
+    return call(part, [value], frame) if part in _NAMED_PARTS else opaque(("extract", part), value, nulls=_STRICT)
 
 
 def _operands(node: exp.Expr, frame: Frame) -> list[Both]:
@@ -313,6 +316,7 @@ _RULES: dict[type[exp.Expr], Callable[[Any, Frame], Both]] = {
     exp.Sub: _operator("-"),
     exp.Mul: _operator("*"),
     exp.Div: _operator("/"),
+    exp.IntDiv: _operator("//"),
     exp.Between: _between,
     exp.In: _in,
     exp.Is: _is,
@@ -326,7 +330,7 @@ _RULES: dict[type[exp.Expr], Callable[[Any, Frame], Both]] = {
     **dict.fromkeys((exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.NullSafeEQ, exp.NullSafeNEQ), _comparison),
 }
 _BEYOND_THE_ROW = (exp.AnonymousAggFunc, exp.Filter, exp.WithinGroup, exp.Window, exp.Query, exp.Exists, exp.Explode)
-_OPAQUE_AND_STRICT = (exp.IntDiv, exp.Mod, exp.Pow, exp.Abs, exp.Like, exp.ILike, exp.AtTimeZone)
+_OPAQUE_AND_STRICT = (exp.Mod, exp.Pow, exp.Abs, exp.Like, exp.ILike, exp.AtTimeZone)
 _OPAQUE = (
     *_OPAQUE_AND_STRICT,
     *(exp.Array, exp.Tuple, exp.Struct, exp.PropertyEQ, exp.Kwarg, exp.Map, exp.ToMap, exp.Bracket, exp.Slice, exp.Dot),

@@ -178,7 +178,7 @@ class Solver:
         unlike: dict[Symbol, list[Term]] = defaultdict(list)
         facts = len(self._facts)
         for term in [term for term in (*self._differences.above, *flags) if term.head.pairwise]:
-            # The conditions are equalities, so one application stands for all that are like it.
+            # A condition is an equality, so one application stands for all that are like it.
             for other in unlike[term.head]:
                 condition, consequence = term.head.pairwise(other, term)
                 self.steps_left -= 4
@@ -186,7 +186,8 @@ class Solver:
                     if (other, term) not in self._paired:
                         self._paired.add((other, term))
                         self._facts.append(self._encode(implies(condition, consequence)))
-                    break
+                    if condition is not TRUE:
+                        break
             else:
                 unlike[term.head].append(term)
         return len(self._facts) > facts

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
 
 from sqlglot import exp
 
@@ -147,6 +148,10 @@ class _ClockRules:
         if not self._source.key:
             message = "A join can repeat rows, and the source has no `key` to check that by."
             yield Flaw(Rule.SOURCE_JOIN, message, 'Add `key="..."` to the header.', at)
+        if table := self._joined_to_itself(step):
+            message = f"The source joins `{table}` to itself, and the other row or its outcomes may lie in the future."
+            help = "List the other row's time as an outcome, with its facts under that. Or do the join in a feature."
+            yield Flaw(Rule.SOURCE_JOIN, message, help, at)
         required = {"LEFT": [step.left], "RIGHT": [step.right], "FULL": [step.left, step.right]}.get(
             join.side, [step.right]
         )
@@ -163,6 +168,27 @@ class _ClockRules:
             message += "match may come after the row was known."
             help = f"Start from the table that has `{self._source.known_at}`, and LEFT JOIN the other."
             yield Flaw(Rule.SOURCE_JOIN, message, help, at)
+
+    def _joined_to_itself(self, step: JoinStep) -> str | None:
+        """What the header says of a table holds of each mention of it: rows come in time, and outcomes later."""
+        tables = self._lineage.scans
+        timed = self._clock_scans | self._scan_owners.keys()
+        read = frozenset[Raw]().union(
+            *(origin.influences for origin in (*self._columns.values(), *self._lineage.filters))
+        )
+        for one, other in (*product(step.left, step.right), *product(step.right, step.left)):
+            if tables[one] != tables[other] or one not in timed:
+                continue
+            if other not in timed:
+                return tables[one]
+            for raw in (raw for raw in read if raw.scan == other and one in self._clock_scans):
+                needed = self._clock_columns(self._owners.get(Raw(one, raw.column), ()))
+                if not needed <= self._clock_columns(self._clocks_of(raw)):
+                    return tables[one]
+        return None
+
+    def _clock_columns(self, clocks: Iterable[str]) -> set[str]:
+        return {raw.column for clock in clocks for raw in self._columns[clock].raws}
 
 
 def _raws_outside(origin: Origin, shapes: set[int]) -> frozenset[Raw]:

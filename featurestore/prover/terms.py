@@ -203,10 +203,19 @@ class Renaming:
     def fresh(cls, numbers: Iterable[int]) -> Renaming:
         return cls({number: variable() for number in sorted(numbers)})
 
+    @classmethod
+    def of_terms(cls, replacements: Mapping[Term, Term]) -> Renaming:
+        renaming = cls({number: variable(number) for number in variables_of(replacements)})
+        renaming._done |= replacements
+        return renaming
+
     def __call__(self, term: Term) -> Term:
         if self._replaced.isdisjoint(term.variables):
             return term
         renamed = self._done.get(term)
         if renamed is None:
-            renamed = self._done[term] = make(term.op, term.head, tuple([self(arg) for arg in term.args]), term.type)
+            args = tuple([self(arg) for arg in term.args])
+            if term.op is Op.AT_MOST and args[0] is args[1]:
+                return at_most(args[0], args[1], term.head)
+            renamed = self._done[term] = make(term.op, term.head, args, term.type)
         return renamed

@@ -82,6 +82,8 @@ def _row_order(select: exp.Select, keys: list[set[str]]) -> Iterator[Flaw]:
             output.alias for output in select.expressions if unwrap(output) in ordering or unwrap(output).name in names
         }
         own_key = _key_of(select) if grouping else None
+        if not grouping and (groups := group_keys(select)) and _names(groups) <= _names(ordering):
+            continue
         if not (taken and taken <= names) and not any(key <= names for key in keys if key != own_key):
             message = f"`{as_written(node)}` depends on the order of rows that tie, which can change from run to run."
             help = "Order by a key as well, as in `(issued_at, invoice_id)`."

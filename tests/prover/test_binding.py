@@ -36,6 +36,12 @@ select k, x from ref.a, unnest(xs) as u(x)
 select range as n from range(3)
 select st.p, a.st.p as q, t.year() as y, a.t.month() as m from ref.a
 select [v + k for v in xs if v > 1] as l, list_transform(xs, lambda v: v + k) as m from ref.a
+select coalesce(v, k).abs() as a, xs.list_transform(lambda v: v.abs() + k).list_max() as b from ref.a
+select [v.abs() for v in xs if v > k].len() as n, [xs for xs in xs].len() as m, {p: st.p}.to_json() as j from ref.a
+select k, string_agg(distinct v::text, '|' order by v::text) as vs, regr_count(distinct v, w) as c from ref.b group by k
+select date(t) as d from ref.b order by v fetch first 2 rows only
+select k, max(columns('^[vw]$')) as 'top_\\0' from ref.b group by all
+with m as (select k, max(columns(* exclude (k, t))) from ref.b group by k) select k, v - w as gap from m
 select list(v order by v)[-1] as last, percentile_cont(0.5) within group (order by v) as middle from ref.b
 select k from ref.a union all by name select v as u, k from ref.b order by k, u limit 4
 (select k from ref.a) except (select k from ref.b) order by all
@@ -61,7 +67,7 @@ def database():
 
 @pytest.mark.parametrize("sql", QUERIES)
 def test_same_rows(database, sql):
-    bound = to_sql(bind_names(DIALECT.parse(sql)[0], TABLES))
+    bound = to_sql(bind_names(DIALECT.parse(sql)[0], TABLES, database.sql(sql).columns))
     written, spelt_out = (sorted(database.execute(query).fetchall(), key=repr) for query in (sql, bound))
     assert written
     assert spelt_out == written

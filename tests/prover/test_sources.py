@@ -43,6 +43,25 @@ CASES = [
         source("units", key="line")
         + f"select line, units, issued, paid from {LINES} l join {BILLS} b on b.id = l.bill",
     ),
+    (
+        None,
+        source("", "next")
+        + "select a.id, a.issued, b.issued as paid, b.amount as next "
+        + f"from {BILLS} a left join {BILLS} b on b.id = a.id + 1",
+    ),
+    (
+        "source-join",
+        source("x") + f"select a.*, b.paid is null as x from {BILLS} a left join {BILLS} b on b.id = a.id",
+    ),
+    (
+        "source-join",
+        source("x") + f"select a.*, b.amount as x from {BILLS} a left join {BILLS} b on b.id = a.id + 1",
+    ),
+    (
+        "source-join",
+        source("", "", ', "next": ["x"]')
+        + f"select a.*, b.issued as next, b.paid as x from {BILLS} a left join {BILLS} b on b.id = a.id + 1",
+    ),
     ("source-not-row-wise", source() + f"select id, min(issued) as issued, max(paid) as paid from {BILLS} group by id"),
     ("source-not-row-wise", source() + f"select * from {BILLS} qualify row_number() over (partition by who) = 1"),
     ("source-not-row-wise", source() + f"select * from {BILLS} limit 5"),

@@ -171,6 +171,38 @@ def _by_distance(draft, stamp, operator, limit):
     )
 
 
+def _by_number_of_period(draft, stamp, operator, limit):
+    start = draft.pick("date '2024-01-01'", "date '2024-03-01'")
+    number = draft.pick(
+        "epoch_ms({0})",
+        "year({0})",
+        "yearweek({0})",
+        "(year({0}) * 12 + month({0}))",
+        "(extract(year from {0}) * 100 + extract(month from {0}))",
+        "strftime({0}, '%Y%m%d')::int",
+        "floor(epoch({0}) / 86400)",
+        "(epoch({0}) / 3600)::bigint",
+        f"(date_diff('day', {start}, {{0}}) // 7)",
+        f"ceil(date_diff('hour', {start}, {{0}}) / 5)::int",
+        f"date_sub('day', {start}, {{0}})::int",
+    )
+    text = f"strftime({{0}}, '{draft.pick('%Y-%m', '%Y-%m-%d', '%Y-%m-%d %H:%M', '%d-%m-%Y')}')"
+    early, late, gap = number.format(stamp), number.format(limit), draft.usually(1, 0)
+    return draft.pick(
+        f"{early} {draft.usually('<', '<=')} {late}",
+        f"{early} between {late} - 3 and {late} - {gap}",
+        f"{early} + {gap} = {late}",
+        f"{text.format(stamp)} {draft.usually('<', '<=')} {text.format(limit)}",
+    )
+
+
+def _by_listed_steps(draft, stamp, operator, limit):
+    first = draft.usually(0, -1)
+    steps = draft.pick(f"unnest([{first}, 2])", f"(values ({first}), (1))", f"range({first}, 3)")
+    back = draft.pick("to_days(k::int)", "k * interval 1 month", "interval (k) hour")
+    return f"exists (select 1 from {steps} as steps(k) where {stamp} {operator} {limit} - {back})"
+
+
 def _moved_about(draft, stamp, operator, limit):
     """Whether this is safe is hard to say, which is what the prover is for."""
     step = length(draft)
@@ -188,4 +220,5 @@ def _moved_about(draft, stamp, operator, limit):
 
 
 _UNUSUAL_SPELLINGS = [_by_logic, _by_choice, _with_room, _by_periods, _by_distance, _by_distance, _moved_about]
+_UNUSUAL_SPELLINGS += [_by_number_of_period, _by_listed_steps]
 _SPELLINGS = [*[_plain] * 12, *_UNUSUAL_SPELLINGS]

@@ -1,4 +1,4 @@
--- why: Every aggregate ignores the rows that are not yet known, and an empty sum is zero either way.
+-- why: If every known amount is NULL, a later invoice turns `total_paid` from NULL into 0.
 {{ feature(entity="customer_id") }}
 select s.customer_id, s.as_of,
 sum(case when i.issued_at < s.as_of then 1 else 0 end) as num_invoices,
