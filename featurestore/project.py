@@ -22,6 +22,7 @@ from featurestore.starter import write_starter
 from featurestore.storage.files import StateFolder, file_errors, remove_folder
 
 if TYPE_CHECKING:
+    from featurestore.audit.report import AuditReport
     from featurestore.snapshots.planning import FeaturePlan
     from featurestore.snapshots.snapshot import Snapshot
 
@@ -104,6 +105,32 @@ class Project:
             return lint_plain_sql(
                 workspace.compiler, files, LabelTable(label_table, time_column, tuple(_names(key))), dialect
             )
+
+    def audit(
+        self,
+        dataset: str | None = None,
+        *,
+        rows: int | None = None,
+        seed: int = 0,
+        table: Any = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> AuditReport:
+        """Rewind the data and replay `rows` rows of each definition: for one dataset, or else for all.
+
+        With `table`, a file or a frame, check its values instead. `columns` maps its names to the project's.
+        """
+        from featurestore.audit.auditing import audit_datasets
+        from featurestore.audit.sampling import DEFAULT_ROWS, Effort
+        from featurestore.audit.tables import audit_table
+
+        effort = Effort(DEFAULT_ROWS if rows is None else max(int(rows), 0), int(seed))
+        if (dataset and table is not None) or (columns and table is None):
+            raise Error("Name either a dataset, or a table and its columns.")
+        file = Path(table) if isinstance(table, str | os.PathLike) else None
+        with self._open(also_readable=[file.resolve().parent] if file else []) as workspace:
+            if table is None:
+                return audit_datasets(workspace, dataset, effort)
+            return audit_table(workspace, file or table, columns or {}, effort)
 
     @staticmethod
     def rule(name: str) -> Rule:

@@ -78,6 +78,27 @@ def lint(invocation: Invocation, names: tuple[str, ...], fix: bool, diff: bool, 
 
 
 @main.command()
+@click.argument("dataset", required=False)
+@click.option("--rows", type=click.IntRange(min=1), help="How many rows of each definition to replay.  [default: 200]")
+@click.option("--seed", type=int, default=0, help="Decides which rows those are.")
+@click.option("--table", metavar="FILE", help="Check a training table that another tool made.")
+@click.option("--column", multiple=True, metavar="THEIRS=OURS", help="With --table: the project's name for a column.")
+@verb("text", "json", "junit", "sarif", "html")
+def audit(invocation: Invocation, dataset: str | None, column: tuple[str, ...], **options: Any) -> None:
+    """Rewind the data, run the SQL as written, and show any value that differs."""
+    from featurestore.cli.audits import print_audit
+
+    if not all("=" in pair for pair in column):
+        raise click.BadParameter("write the table's name, `=` and the project's name.", param_hint="--column")
+    with progress():
+        report = invocation.project().audit(
+            dataset, columns=dict(pair.rpartition("=")[::2] for pair in column), **options
+        )
+    print_audit(report, invocation)
+    sys.exit(0 if report.passed else 1)
+
+
+@main.command()
 @click.argument("name", required=False)
 @verb()
 def rule(invocation: Invocation, name: str | None) -> None:

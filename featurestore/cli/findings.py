@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -23,22 +21,19 @@ _WIDEST_EXCERPT = 160
 
 def print_report(report: LintReport, invocation: Invocation, fixes: list[Fix], preview: bool) -> None:
     format = invocation.output_format
-
-    def path_of(finding: Finding) -> str:
-        in_project = Path(invocation.project_dir, finding.path)
-        return Path(os.path.relpath(in_project if in_project.exists() else finding.path)).as_posix()
-
     if format == "json":
         echo_json(report.to_dict() | {"fixes": [{"path": fix.path, "diff": fix.diff} for fix in fixes]})
     elif format == "sarif":
-        echo_json(sarif(report.findings, path_of))
+        echo_json(sarif(report.findings, invocation.path_from_here))
     elif preview:
         click.echo("".join(fix.diff for fix in fixes), nl=False)
         unfixed = len({error.definition for error in report.errors} - {fix.definition for fix in fixes})
         click.echo(f"{len(fixes)} would be fixed. {unfixed} more are rejected.", err=True)
     else:
         for finding in report.findings if format != "full" else ():
-            click.echo(github_annotation(finding, path_of(finding)) if format == "github" else finding)
+            click.echo(
+                github_annotation(finding, invocation.path_from_here(finding.path)) if format == "github" else finding
+            )
         print_findings(report.findings if format == "full" else ())
         for fix in fixes:
             click.echo(f"Fixed {fix.path}")

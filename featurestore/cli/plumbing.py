@@ -6,11 +6,13 @@ import functools
 import gc
 import json
 import logging
+import os
 import sys
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -30,6 +32,11 @@ class Invocation:
     @property
     def wants_json(self) -> bool:
         return self.output_format == "json"
+
+    def path_from_here(self, path: str) -> str:
+        """A file of the project, as seen from the folder that the command runs in."""
+        in_project = Path(self.project_dir, path)
+        return Path(os.path.relpath(in_project if in_project.exists() else path)).as_posix()
 
     def project(self) -> Project:
         from featurestore.project import Project

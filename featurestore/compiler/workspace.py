@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,6 +53,7 @@ def open_workspace(
     needs_data: bool = True,
     memory_limit: str | None = None,
     texts: Mapping[str, str] | None = None,
+    also_readable: Sequence[Path] = (),
 ) -> Iterator[Workspace]:
     """`texts` takes the place of what some definitions' files hold."""
     with file_errors():
@@ -60,7 +61,7 @@ def open_workspace(
         definitions = Definitions(root, settings.vars | dict(variables), texts)
         limit = memory_limit or settings.limits.memory
         memory = parse_memory(limit) if limit else None
-        folders = [root, *((root / folder).resolve() for folder in settings.inputs.folders)]
+        folders = [root, *((root / folder).resolve() for folder in settings.inputs.folders), *also_readable]
         scratch = state.scratch_path()
         database = Database([*folders, state.root.resolve()], scratch / "spill", memory and int(memory * _DUCKDB_SHARE))
         arrays = int((memory or database.memory) * _ARRAY_SHARE)

@@ -205,6 +205,13 @@ class DatasetHeader(Arguments):
         """The splits in the order of time, however they were listed."""
         return {name: self.splits[name] for name in SPLITS if name in self.splits}
 
+    @property
+    def history_through(self) -> dt.date | None:
+        """The last day that the features see."""
+        if self.history != "frozen":
+            return self.data_through
+        return min(self.splits["train"][1], self.data_through or dt.date.max)
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for name, (first, last) in self.splits.items():

@@ -21,14 +21,22 @@ def github_annotation(finding: Finding, path: str) -> str:
     return f"::{level} {place},title=featurestore ({finding.rule})::{escaped(text)}"
 
 
-def sarif(findings: list[Finding], path_of: Callable[[Finding], str]) -> dict[str, Any]:
-    driver = {"name": "featurestore", "version": __version__, "rules": [_descriptor(rule) for rule in Rule]}
-    results = [_result(finding, path_of(finding)) for finding in findings]
+def sarif(findings: list[Finding], path_of: Callable[[str], str]) -> dict[str, Any]:
+    return sarif_log([_descriptor(rule) for rule in Rule], [_result(found, path_of(found.path)) for found in findings])
+
+
+def sarif_log(rules: list[dict[str, Any]], results: list[dict[str, Any]]) -> dict[str, Any]:
+    driver = {"name": "featurestore", "version": __version__, "rules": rules}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{"tool": {"driver": driver}, "columnKind": "unicodeCodePoints", "results": results}],
     }
+
+
+def sarif_result(rule: str, level: str, text: str, path: str, line: int, column: int) -> dict[str, Any]:
+    place = {"artifactLocation": {"uri": quote(path)}, "region": {"startLine": line, "startColumn": column}}
+    return {"ruleId": rule, "level": level, "message": {"text": text}, "locations": [{"physicalLocation": place}]}
 
 
 def _descriptor(rule: Rule) -> dict[str, Any]:
@@ -42,13 +50,7 @@ def _descriptor(rule: Rule) -> dict[str, Any]:
 
 
 def _result(finding: Finding, path: str) -> dict[str, Any]:
-    region = {"startLine": finding.line, "startColumn": finding.column}
+    rule, text = finding.rule, f"{finding.message} {finding.help}"
     waiver = [{"kind": "inSource", "justification": finding.waived_because}] if finding.waived_because else []
-    return {
-        "ruleId": finding.rule.value,
-        "ruleIndex": list(Rule).index(finding.rule),
-        "level": finding.rule.severity,
-        "message": {"text": f"{finding.message} {finding.help}"},
-        "locations": [{"physicalLocation": {"artifactLocation": {"uri": quote(path)}, "region": region}}],
-        "suppressions": waiver,
-    }
+    result = sarif_result(rule.value, rule.severity, text, path, finding.line, finding.column)
+    return result | {"ruleIndex": list(Rule).index(rule), "suppressions": waiver}

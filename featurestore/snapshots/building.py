@@ -46,10 +46,10 @@ class Build:
         self._cache, self._sources = ValueCache(workspace.state, full_refresh), Sources(workspace.database)
         self._linked = LinkedCache(workspace.state, full_refresh, dataset.features)
         header = dataset.header
-        self._checks = self._feature_checks = Checks(self._sources, header.data_through)
-        if header.history == "frozen":
-            end_of_train = header.calendar["train"][1]
-            self._feature_checks = Checks(self._sources, min(end_of_train, header.data_through or end_of_train))
+        self._checks, self._feature_checks = (
+            Checks(self._sources, header.data_through),
+            Checks(self._sources, header.history_through),
+        )
         self._computed: dict[str, None] = {}
 
     def run(self, manifest: dict[str, Any]) -> Snapshot:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -23,6 +23,13 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: 
         return list(pool.map(work, items))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def lazily(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[tuple[Item, Result]]:
+    """Each item with its result, a few at a time, for a caller that may stop early."""
+    for start in range(0, len(items), 8 * CORES):
+        batch = items[start : start + 8 * CORES]
+        yield from zip(batch, in_parallel(work, batch), strict=True)
 
 
 def at_once(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:

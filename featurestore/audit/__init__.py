@@ -1,0 +1,1 @@
+"""Test the law by experiment. Nothing here uses the reasoning of the prover or of the sweep."""

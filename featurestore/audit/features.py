@@ -1,0 +1,170 @@
+"""Replay a feature or a label, a row at a time, and compare with the values of the full run."""
+
+from __future__ import annotations
+
+import datetime as dt
+from functools import cached_property
+
+import pyarrow as pa
+
+from featurestore.audit.causes import Future, timed_sources
+from featurestore.audit.report import MOST_WITNESSES, Audited, Shown, SourceRow, Witness, verdict_of
+from featurestore.audit.sampling import Effort, chosen_rows
+from featurestore.audit.stage import NUMBER, Cutoff, Histories, Stage, new_name
+from featurestore.audit.values import Row, alike, comparable, same_rows, shown
+from featurestore.compiler.shapes import SPLIT
+from featurestore.definitions.catalog import AS_OF, MATURES_AT, Schema
+from featurestore.definitions.sql import quote, quoted
+from featurestore.engine.compiled import CompiledFeature
+from featurestore.engine.rows import ROW, Rows
+from featurestore.storage.database import typed
+from featurestore.storage.parallel import lazily
+
+_COMPANY = 2_000
+"""A full run as written has the chosen rows and this many others, since a range join over all may take hours."""
+
+
+class FeatureReplay:
+    """`given` has a full run's values for the rows, some columns or all. Without it, the SQL as written gives them."""
+
+    def __init__(
+        self,
+        histories: Histories,
+        feature: CompiledFeature,
+        through: dt.date | None,
+        rows: Rows,
+        given: pa.Table | None,
+        effort: Effort,
+    ) -> None:
+        self._histories, self._database, self._feature, self._through = histories, histories.database, feature, through
+        self._given, self._values = given, feature.values if given is None else feature.values.only(given.column_names)
+        self._cutoff = MATURES_AT if feature.header.kind == "label" else AS_OF
+        every = self._distinct_rows(rows)
+        self._count = self._database.execute(f"select count(*) from {every}")[0][0]
+        tables = {source: histories.table(source, through) for source in timed_sources(feature)}
+        self._chosen = chosen_rows(self._database, feature, every, tables, effort)
+        self._rows, self._is_chosen = new_name("rows"), f"{NUMBER} in (select unnest({self._chosen}::bigint[]))"
+        self._database.execute(f"""
+            create table {self._rows} as from {every}
+            order by not {self._is_chosen}, {effort.shuffled(NUMBER)} limit {len(self._chosen) + _COMPANY}
+        """)
+        self._stage, self._spine_rows = Stage(histories, feature, through, self._rows), self._chosen_rows()
+
+    def _distinct_rows(self, rows: Rows) -> str:
+        spine, name = self._feature.spine, new_name("spine")
+        split = [SPLIT] if SPLIT in rows.schema.types else []
+        relation = typed("__rows", spine + Schema(tuple((name, "") for name in (*split, ROW))))
+        keys = quoted(spine.names)
+        self._database.execute(
+            f"create table {name} as select {keys}, min({ROW}) as {NUMBER}, "
+            f"{f'min({SPLIT})' if split else 'null'} as __split "
+            f"from {relation} group by {keys}",
+            __rows=rows.numbered([*spine.names, *split]),
+        )
+        return name
+
+    def run(self) -> Audited:
+        witnesses: list[Witness] = []
+        tested = 0
+        for number, replayed in lazily(lambda number: self._replay(self._stage, number), self._chosen):
+            tested += 1
+            steady = same_rows(self._as_written[number], self._backwards[number])
+            if not (steady and same_rows(replayed, self._full[number])):
+                witnesses += self._witness(number, replayed, witnesses)
+            if sum(not witness.unstable for witness in witnesses) == MOST_WITNESSES:
+                break
+        feature, verdict = self._feature, verdict_of(witnesses, tested)
+        witnesses = sorted(witnesses, key=lambda witness: witness.unstable)[:MOST_WITNESSES]
+        reason = None if tested else "It has no rows."
+        return Audited(feature.name, feature.header.kind, feature.path, verdict, tested, self._count, witnesses, reason)
+
+    def _chosen_rows(self) -> dict[int, tuple[Cutoff, Shown]]:
+        spine, found = self._feature.spine, {}
+        text = ", ".join(f"{quote(name)}::varchar" for name in spine.names)
+        for number, time, *values in self._database.execute(
+            f"select {NUMBER}, {self._cutoff}::timestamp, {text} from {self._rows} where {self._is_chosen}"
+        ):
+            cutoff = Cutoff.at(time) if self._cutoff == AS_OF else Cutoff.through(time, spine.types[MATURES_AT])
+            found[number] = cutoff, dict(zip(spine.names, values, strict=True))
+        return found
+
+    def _replay(self, stage: Stage, number: int, cutoff: Cutoff | None = None) -> list[Row]:
+        sql = f"select {comparable(self._values, 'v')} from {stage.result} as v"
+        return stage.run(sql, cutoff or self._spine_rows[number][0], number)
+
+    def _whole(self, stage: Stage) -> dict[int, list[Row]]:
+        on = " and ".join(f"r.{quote(name)} is not distinct from v.{quote(name)}" for name in self._feature.spine.names)
+        sql = (
+            f"select {NUMBER}, {comparable(self._values, 'v')} from {self._rows} as r join {stage.result} as v on {on}"
+        )
+        found: dict[int, list[Row]] = {number: [] for number in self._chosen}
+        for number, *values in stage.run(f"{sql} where {self._is_chosen}"):
+            found[number].append(tuple(values))
+        return found
+
+    @cached_property
+    def _as_written(self) -> dict[int, list[Row]]:
+        return self._whole(self._stage)
+
+    @cached_property
+    def _other_order(self) -> Stage:
+        return Stage(self._histories, self._feature, self._through, self._rows, backwards=True)
+
+    @cached_property
+    def _backwards(self) -> dict[int, list[Row]]:
+        return self._whole(self._other_order)
+
+    @cached_property
+    def _full(self) -> dict[int, list[Row]]:
+        if self._given is None:
+            return self._as_written
+        sql = f"select {comparable(self._values, 'v')} from {typed('__given', self._values)} as v"
+        values = self._database.execute(sql, __given=self._given.take(self._chosen))
+        return {number: [row] for number, row in zip(self._chosen, values, strict=True)}
+
+    def _witness(self, number: int, replayed: list[Row], earlier: list[Witness]) -> list[Witness]:
+        """Of a column that leaks or, failing that and enough earlier ones, of one that is unstable."""
+        spine_row, unstable = self._spine_rows[number][1], []
+        entity = {name: value for name, value in spine_row.items() if name not in (AS_OF, MATURES_AT)}
+        runs = (
+            self._full[number],
+            self._as_written[number],
+            self._backwards[number],
+            replayed,
+            self._replay(self._other_order, number),
+        )
+        for place, (name, _) in enumerate(self._values.columns):
+            full, written, backwards, alone, alone_backwards = columns = [
+                [row[place : place + 1] for row in run] for run in runs
+            ]
+            other = next((column for column in columns[::-1] if not same_rows(column, full)), None)
+            if other is None:
+                continue
+            who = entity, spine_row[AS_OF] or "", spine_row[self._cutoff] or "", name, _shown(full)
+            varies = not same_rows(written, backwards)
+            if not same_rows(alone, alone_backwards) or (
+                varies and any(same_rows(alone, run) for run in (full, written, backwards))
+            ):
+                unstable.append(
+                    Witness(*who, _shown(other), "It depends on the order of rows, or on chance", unstable=True)
+                )
+            elif not same_rows(alone, full):
+                return [Witness(*who, _shown(alone), *self._cause(number, place, entity, alone, written))]
+        return unstable[: len(earlier) < MOST_WITNESSES]
+
+    def _cause(
+        self, number: int, place: int, entity: Shown, alone: list[Row], written: list[Row]
+    ) -> tuple[str, list[SourceRow]]:
+        def changes(cutoff: Cutoff | None) -> bool:
+            return not same_rows([row[place : place + 1] for row in self._replay(self._stage, number, cutoff)], alone)
+
+        future, cutoff = Future(self._histories, self._feature, self._through), self._spine_rows[number][0]
+        if rows := future.responsible(cutoff, entity, changes):
+            return "It uses what was not yet known", rows
+        if alike(alone, written):
+            return "The full run does not give what the SQL as written gives", []
+        return "It depends on the other spine rows, on the wall clock, or on an outcome whose clock is NULL", []
+
+
+def _shown(values: list[Row]) -> str | None:
+    return shown(values[0][0] if len(values) == 1 else [value for (value,) in values])
