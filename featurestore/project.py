@@ -22,7 +22,9 @@ from featurestore.starter import write_starter
 from featurestore.storage.files import StateFolder, file_errors, remove_folder
 
 if TYPE_CHECKING:
+    from featurestore.audit.explaining import Explanation
     from featurestore.audit.report import AuditReport
+    from featurestore.snapshots.comparing import Difference
     from featurestore.snapshots.planning import FeaturePlan
     from featurestore.snapshots.snapshot import Snapshot
 
@@ -131,6 +133,20 @@ class Project:
             if table is None:
                 return audit_datasets(workspace, dataset, effort)
             return audit_table(workspace, file or table, columns or {}, effort)
+
+    def explain(self, dataset: str, column: str, key: Mapping[str, object]) -> Explanation:
+        """The source rows behind one value, and those withheld from it. `key` has columns that single its row out."""
+        from featurestore.audit.explaining import explain
+
+        with self._open() as workspace:
+            return explain(workspace, _dataset(workspace, dataset), column, key)
+
+    def diff(self, before: str, after: str) -> Difference:
+        """How two snapshots differ. Each is named as for `show`."""
+        from featurestore.snapshots.comparing import difference
+
+        with self._open() as workspace:
+            return difference(workspace.database, self.show(before), self.show(after))
 
     @staticmethod
     def rule(name: str) -> Rule:

@@ -13,6 +13,7 @@ import pyarrow as pa
 from featurestore.audit.clocks import doubts
 from featurestore.audit.datasets import DatasetReplay
 from featurestore.audit.features import FeatureReplay
+from featurestore.audit.giveaways import giveaways
 from featurestore.audit.report import Audited, AuditReport, Notice
 from featurestore.audit.sampling import Effort
 from featurestore.audit.stage import Histories
@@ -81,18 +82,31 @@ class Audit:
             with self._noting(dataset):
                 checks.extract_is_fresh(source, dataset)
         self._replay(dataset, lambda: DatasetReplay(self._histories, dataset, rows, self._effort).run())
-        self.features(dataset.features, rows, header.history_through)
+        values = self.features(dataset.features, rows, header.history_through)
+        columns: dict[Compiled, pa.Table] = {dataset: rows.table.select(dataset.outputs.names)}
+        columns |= {feature: values[feature] for feature in dataset.features if feature in values}
         for label in dataset.labels:
             with self._noting(label, unchecked=True):
-                self.features([label], Labeller(self._database, label, header, rows).eligible, header.data_through)
+                labeller = Labeller(self._database, label, header, rows)
+                answers = self.features([label], labeller.eligible, header.data_through).get(label)
+                if answers is not None:
+                    with self._noting(label):
+                        self._giveaways(labeller.columns(answers), columns)
         self.clocks(dataset)
+
+    def _giveaways(self, labels: pa.Table, columns: dict[Compiled, pa.Table]) -> None:
+        for name in (name for name in labels.column_names if f"{name}__status" in labels.column_names):
+            for giver, table in columns.items():
+                self._findings += giveaways(self._database, giver, table, name, labels[name])
 
     def _with_as_of(self, rows: Rows) -> Rows:
         sql = f"from {typed('__rows', rows.schema)} where isfinite({AS_OF})"
         return Rows(self._database.table(sql, __rows=rows.table), rows.schema)
 
-    def features(self, wanted: Sequence[CompiledFeature], rows: Rows, through: dt.date | None) -> None:
-        """These and the features that they read, each against the values that a build would give it."""
+    def features(
+        self, wanted: Sequence[CompiledFeature], rows: Rows, through: dt.date | None
+    ) -> dict[CompiledFeature, pa.Table]:
+        """Replay these and the features that they read against the values that a build gives, and return those."""
         features = list(dict.fromkeys(f for one in wanted for f in one.lineage() if isinstance(f, CompiledFeature)))
         checks, verdicts = Checks(self._histories.sources, through), self._linted.verdicts
         runner = FeatureRunner(rows, checks)
@@ -100,15 +114,16 @@ class Audit:
         # Together, as in a build. If that fails, each is run alone below, where the failure is noted.
         with suppress(Error):
             runner.values(buildable)
+        values = {}
         for feature in features:
-            if (key := (feature, through, rows.digest_of(feature.spine.names))) in self._done:
-                continue
-            self._done.add(key)
-            values = None
             with self._noting(feature):
                 checks.before_running(feature, rows)
-                values = runner.values([feature])[0] if feature in buildable else None
-            self.compare(feature, rows, through, values)
+                if feature in buildable:
+                    values[feature] = runner.values([feature])[0]
+            if (key := (feature, through, rows.digest_of(feature.spine.names))) not in self._done:
+                self._done.add(key)
+                self.compare(feature, rows, through, values.get(feature))
+        return values
 
     def compare(self, feature: CompiledFeature, rows: Rows, through: dt.date | None, values: pa.Table | None) -> None:
         log.info("Replaying %s", feature.name)

@@ -7,7 +7,7 @@ import datetime as dt
 from collections.abc import Callable, Iterator
 
 from featurestore.audit.report import Shown, SourceRow
-from featurestore.audit.stage import NUMBER, Cutoff, Histories
+from featurestore.audit.stage import NUMBER, Cutoff, Histories, SourceRowId
 from featurestore.definitions.catalog import DATE
 from featurestore.definitions.sql import literal, quote
 from featurestore.engine.compiled import Compiled, CompiledSource
@@ -28,7 +28,9 @@ class Future:
         self._database = histories.database
         self._tables = {source: histories.table(source, through) for source in timed_sources(compiled)}
 
-    def responsible(self, cutoff: Cutoff, entity: Shown, changes: Callable[[Cutoff], bool]) -> list[SourceRow]:
+    def responsible(
+        self, cutoff: Cutoff, entity: Shown, changes: Callable[[Cutoff, SourceRowId | None], bool]
+    ) -> list[SourceRow]:
         """The rows whose becoming known changes the answer. There are none if it is the same with all of them known."""
         moments = self._moments_after(cutoff)
 
@@ -36,13 +38,15 @@ class Future:
             return _EPOCH + dt.timedelta(microseconds=int(moments[place]))
 
         def changed_by(place: int) -> bool:
-            return changes(cutoff.moved_to(moment_at(place)))
+            return changes(cutoff.moved_to(moment_at(place)), None)
 
         if not len(moments) or not changed_by(len(moments) - 1):
             return []
         moment = moment_at(bisect.bisect_left(range(len(moments)), True, key=changed_by))
         found = list(self._known_at(moment, cutoff, entity))
-        return ([row for row, own in found if own] or [row for row, _ in found])[:_SHOWN]
+        # Of the rows of that moment, the likeliest are those whose absence undoes the change, then the entity's own.
+        ranks = [(not changes(cutoff.moved_to(moment), number), own) for _, number, own in found]
+        return [row for (row, _, _), rank in zip(found, ranks, strict=True) if rank == max(ranks)][:_SHOWN]
 
     def _moments_after(self, cutoff: Cutoff) -> Array:
         stamps = [
@@ -54,7 +58,9 @@ class Future:
         where = f"moment > timestamp '{cutoff.end}' and moment < timestamp '9999-01-01'"
         return micros(self._database.table(f"select distinct moment from ({sql}) where {where} order by 1").column(0))
 
-    def _known_at(self, moment: dt.datetime, cutoff: Cutoff, entity: Shown) -> Iterator[tuple[SourceRow, bool]]:
+    def _known_at(
+        self, moment: dt.datetime, cutoff: Cutoff, entity: Shown
+    ) -> Iterator[tuple[SourceRow, SourceRowId, bool]]:
         """Each with whether it is about the entity."""
         for source, table in self._tables.items():
             declared = source.table
@@ -65,15 +71,20 @@ class Future:
             columns = ", ".join(f"{quote(name)}::varchar" for name in (*names, *clocks))
             for clock in declared.clocks:
                 days = f"(epoch({quote(clock)}) - epoch(timestamp '{cutoff.now}')) / 86400"
-                for is_own, later, *values in self._database.execute(f"""
-                    select {own}, {days}, {columns} from {table} where {_moment(source, clock)} = timestamp '{moment}'
+                for is_own, number, later, *values in self._database.execute(f"""
+                    select {own}, {NUMBER}, {days}, {columns} from {table}
+                    where {_moment(source, clock)} = timestamp '{moment}'
                     order by 1 desc, {NUMBER} limit {_SHOWN}
                 """):
                     row, stamps = (
                         dict(zip(names, values, strict=False)),
                         dict(zip(clocks, values[len(names) :], strict=True)),
                     )
-                    yield SourceRow(source.name, row, stamps, clock, max(later, 0.0)), bool(is_own)
+                    yield (
+                        SourceRow(source.name, row, stamps, clock, max(later, 0.0)),
+                        SourceRowId(source.name, number),
+                        bool(is_own),
+                    )
 
 
 def _moment(source: CompiledSource, clock: str) -> str:

@@ -10,7 +10,7 @@ from featurestore.audit.anchors import anchor_clocks
 from featurestore.audit.causes import Future, timed_sources
 from featurestore.audit.report import MOST_WITNESSES, Audited, Witness, listing, verdict_of
 from featurestore.audit.sampling import Effort, in_turn
-from featurestore.audit.stage import NUMBER, Anchor, Cutoff, Histories, Stage, new_name
+from featurestore.audit.stage import NUMBER, Anchor, Cutoff, Histories, SourceRowId, Stage, new_name
 from featurestore.audit.values import Row, comparable, same_rows, shown, unmatched
 from featurestore.definitions.catalog import AS_OF
 from featurestore.definitions.sql import quote
@@ -80,8 +80,8 @@ class DatasetReplay:
         columns = comparable(self._dataset.outputs, "v")
         return f"select {columns} from {relation} as v where {AS_OF} = timestamp '{instant}'"
 
-    def _replay(self, stage: Stage, cutoff: Cutoff, anchor: Anchor | None) -> list[Row]:
-        return stage.run(self._at(stage.result, cutoff.now), cutoff, anchor=anchor)
+    def _replay(self, stage: Stage, cutoff: Cutoff, anchor: Anchor, hidden: SourceRowId | None = None) -> list[Row]:
+        return stage.run(self._at(stage.result, cutoff.now), cutoff, anchor=anchor, hidden=hidden)
 
     def _single_anchors(self, instant: dt.datetime) -> Iterator[Anchor]:
         for source, table, clock in self._stamps:
@@ -124,8 +124,8 @@ class DatasetReplay:
         if not same_rows(replayed, self._replay(self._other_order, cutoff, anchor)):
             return Witness(entity, when, when, *sides, "It depends on the order of rows, or on chance", unstable=True)
 
-        def changes(later: Cutoff) -> bool:
-            now = self._replay(self._stage, later, anchor)
+        def changes(later: Cutoff, hidden: SourceRowId | None) -> bool:
+            now = self._replay(self._stage, later, anchor, hidden)
             return bool(unmatched(replayed, now)) if in_replay else not same_rows(replayed, now)
 
         responsible = Future(self._histories, self._dataset, self._through).responsible(cutoff, entity, changes)

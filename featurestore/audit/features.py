@@ -10,13 +10,14 @@ import pyarrow as pa
 from featurestore.audit.causes import Future, timed_sources
 from featurestore.audit.report import MOST_WITNESSES, Audited, Shown, SourceRow, Witness, verdict_of
 from featurestore.audit.sampling import Effort, chosen_rows
-from featurestore.audit.stage import NUMBER, Cutoff, Histories, Stage, new_name
+from featurestore.audit.stage import NUMBER, Cutoff, Histories, SourceRowId, Stage, new_name
 from featurestore.audit.values import Row, alike, comparable, same_rows, shown
 from featurestore.compiler.shapes import SPLIT
 from featurestore.definitions.catalog import AS_OF, MATURES_AT, Schema
 from featurestore.definitions.sql import quote, quoted
 from featurestore.engine.compiled import CompiledFeature
 from featurestore.engine.rows import ROW, Rows
+from featurestore.engine.tables import side_by_side
 from featurestore.storage.database import typed
 from featurestore.storage.parallel import lazily
 
@@ -51,15 +52,16 @@ class FeatureReplay:
         self._stage, self._spine_rows = Stage(histories, feature, through, self._rows), self._chosen_rows()
 
     def _distinct_rows(self, rows: Rows) -> str:
+        """A table made elsewhere may give one spine row several values, and each of those is a row here."""
         spine, name = self._feature.spine, new_name("spine")
         split = [SPLIT] if SPLIT in rows.schema.types else []
-        relation = typed("__rows", spine + Schema(tuple((name, "") for name in (*split, ROW))))
-        keys = quoted(spine.names)
+        table = rows.numbered([*spine.names, *split])
+        table = table if self._given is None else side_by_side([table, self._given])
+        relation = typed("__rows", Schema(tuple((own, spine.types.get(own, "")) for own in table.column_names)))
+        keys, values = quoted(spine.names), quoted(() if self._given is None else self._given.column_names) or "0"
+        columns = f"{keys}, min({ROW}) as {NUMBER}, min({SPLIT if split else 'null'}) as __split"
         self._database.execute(
-            f"create table {name} as select {keys}, min({ROW}) as {NUMBER}, "
-            f"{f'min({SPLIT})' if split else 'null'} as __split "
-            f"from {relation} group by {keys}",
-            __rows=rows.numbered([*spine.names, *split]),
+            f"create table {name} as select {columns} from {relation} group by {keys}, hash({values})", __rows=table
         )
         return name
 
@@ -88,9 +90,11 @@ class FeatureReplay:
             found[number] = cutoff, dict(zip(spine.names, values, strict=True))
         return found
 
-    def _replay(self, stage: Stage, number: int, cutoff: Cutoff | None = None) -> list[Row]:
+    def _replay(
+        self, stage: Stage, number: int, cutoff: Cutoff | None = None, hidden: SourceRowId | None = None
+    ) -> list[Row]:
         sql = f"select {comparable(self._values, 'v')} from {stage.result} as v"
-        return stage.run(sql, cutoff or self._spine_rows[number][0], number)
+        return stage.run(sql, cutoff or self._spine_rows[number][0], number, hidden=hidden)
 
     def _whole(self, stage: Stage) -> dict[int, list[Row]]:
         on = " and ".join(f"r.{quote(name)} is not distinct from v.{quote(name)}" for name in self._feature.spine.names)
@@ -155,8 +159,10 @@ class FeatureReplay:
     def _cause(
         self, number: int, place: int, entity: Shown, alone: list[Row], written: list[Row]
     ) -> tuple[str, list[SourceRow]]:
-        def changes(cutoff: Cutoff | None) -> bool:
-            return not same_rows([row[place : place + 1] for row in self._replay(self._stage, number, cutoff)], alone)
+        def changes(cutoff: Cutoff, hidden: SourceRowId | None) -> bool:
+            return not same_rows(
+                [row[place : place + 1] for row in self._replay(self._stage, number, cutoff, hidden)], alone
+            )
 
         future, cutoff = Future(self._histories, self._feature, self._through), self._spine_rows[number][0]
         if rows := future.responsible(cutoff, entity, changes):

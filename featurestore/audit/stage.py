@@ -72,6 +72,11 @@ class Anchor(NamedTuple):
     number: int | None = None
 
 
+class SourceRowId(NamedTuple):
+    source: str
+    number: int
+
+
 class Histories:
     """Each source as a table of numbered rows, as it stood at the end of a day."""
 
@@ -110,10 +115,16 @@ class Stage:
         self.result = self._view(compiled)
 
     def run(
-        self, sql: str, cutoff: Cutoff | None = None, row: int | None = None, anchor: Anchor | None = None
+        self,
+        sql: str,
+        cutoff: Cutoff | None = None,
+        row: int | None = None,
+        anchor: Anchor | None = None,
+        hidden: SourceRowId | None = None,
     ) -> list[Row]:
         """Without a cutoff nothing is rewound, and without a row the spine is whole."""
         variables = {"row": row, "anchor": anchor and anchor.source, "anchor_row": anchor and anchor.number}
+        variables |= {"hidden": hidden and hidden.source, "hidden_row": hidden and hidden.number}
         settings = {
             name: "null" if value is None else literal(value) if isinstance(value, str) else value
             for name, value in variables.items()
@@ -173,17 +184,20 @@ class Stage:
             for clock in sorted(self._anchors.get(source.name, ()))
         }
         columns = [
-            f"case when {_known(source, clock)} or {anchors.get(clock, 'false')} then {quote(name)} end as "
+            f"case when {known_sql(source, clock)} or {anchors.get(clock, 'false')} then {quote(name)} end as "
             f"{quote(name)}"
             if (clock := table.clock_of.get(name))
             else quote(name)
             for name in table.schema.names
         ]
-        visible = " or ".join([_known(source, table.known_at), *anchors.values()])
-        return f"select {', '.join(columns)} from {rows} where {visible}"
+        visible = " or ".join([known_sql(source, table.known_at), *anchors.values()])
+        shown = (
+            f"(getvariable('hidden') is distinct from {literal(source.name)}) or {NUMBER} <> getvariable('hidden_row')"
+        )
+        return f"select {', '.join(columns)} from {rows} where ({visible}) and ({shown})"
 
 
-def _known(source: CompiledSource, clock: str) -> str:
+def known_sql(source: CompiledSource, clock: str) -> str:
     if source.table.schema.types[clock] == DATE:
         end = "getvariable('end')::date"
     else:

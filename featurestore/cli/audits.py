@@ -1,4 +1,4 @@
-"""An audit's report, on a terminal or for another program."""
+"""Audits, explanations and differences, as they are printed."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from collections import Counter
 import click
 
 from featurestore.audit import formats
-from featurestore.audit.report import AuditReport
+from featurestore.audit.explaining import Explanation
+from featurestore.audit.report import AuditReport, listing
 from featurestore.cli.plumbing import Invocation, echo_json
+from featurestore.snapshots.comparing import Difference
 
 _COLOURS = {"clean": "green", "leaks": "red", "unstable": "yellow", "unchecked": None}
 
@@ -40,3 +42,30 @@ def _print_text(report: AuditReport) -> None:
         click.echo("\nAssumed:" + "".join(f"\n  {assumption}" for assumption in report.assumptions))
     verdicts = Counter(audited.verdict for audited in replayable)
     click.echo(f"\n{', '.join(f'{verdict}: {count}' for verdict, count in verdicts.items()) or 'No definitions'}.")
+
+
+def print_explanation(explanation: Explanation) -> None:
+    value = "NULL" if explanation.value is None else explanation.value
+    click.echo(f"{explanation.column} is {value} for {listing(explanation.spine_row)}, by {explanation.definition}.")
+    for evidence in explanation.sources:
+        tried = f"the latest {evidence.rows_tried:,} of {evidence.rows_known:,} known rows"
+        for title, rows in (
+            (f"Of {tried} of {evidence.source}, these change it", evidence.used),
+            (f"Withheld from {evidence.source}, wholly or in part", evidence.withheld),
+        ):
+            click.echo(f"\n{title}:" + ("".join(f"\n  {listing(row)}" for row in rows) or " none"))
+
+
+def print_difference(difference: Difference) -> None:
+    sections = {
+        "Definitions": difference.definitions,
+        "Inputs": difference.inputs,
+        "Columns": difference.columns,
+        "Calendar": {name: f"{before} became {after}" for name, (before, after) in difference.calendar.items()},
+        "Values changed": {name: f"in {count:,} rows" for name, count in difference.values_changed.items()},
+    }
+    counts = f"{difference.rows_kept:,} kept, {difference.rows_added:,} added, {difference.rows_removed:,} removed"
+    click.echo(f"Rows, matched on {', '.join(difference.matched_on)}: {counts}.")
+    for title, changes in sections.items():
+        if changes:
+            click.echo(f"\n{title}:" + "".join(f"\n  {name}: {change}" for name, change in changes.items()))

@@ -9,11 +9,12 @@ from typing import Any
 
 import click
 
+from featurestore.cli.audit_commands import audit, diff_, explain
 from featurestore.cli.plumbing import Invocation, echo_json, progress, verb
 from featurestore.version import __version__
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(commands=[audit, explain, diff_], context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="featurestore")
 def main() -> None:
     """Write features in SQL, prove that none uses the future, and build training tables.
@@ -75,27 +76,6 @@ def lint(invocation: Invocation, names: tuple[str, ...], fix: bool, diff: bool, 
         report = project.lint_sql(names, **plain) if plain else project.lint(names)
     print_report(report, invocation, fixes, preview=diff)
     sys.exit(1 if report.errors else 0)
-
-
-@main.command()
-@click.argument("dataset", required=False)
-@click.option("--rows", type=click.IntRange(min=1), help="How many rows of each definition to replay.  [default: 200]")
-@click.option("--seed", type=int, default=0, help="Decides which rows those are.")
-@click.option("--table", metavar="FILE", help="Check a training table that another tool made.")
-@click.option("--column", multiple=True, metavar="THEIRS=OURS", help="With --table: the project's name for a column.")
-@verb("text", "json", "junit", "sarif", "html")
-def audit(invocation: Invocation, dataset: str | None, column: tuple[str, ...], **options: Any) -> None:
-    """Rewind the data, run the SQL as written, and show any value that differs."""
-    from featurestore.cli.audits import print_audit
-
-    if not all("=" in pair for pair in column):
-        raise click.BadParameter("write the table's name, `=` and the project's name.", param_hint="--column")
-    with progress():
-        report = invocation.project().audit(
-            dataset, columns=dict(pair.rpartition("=")[::2] for pair in column), **options
-        )
-    print_audit(report, invocation)
-    sys.exit(0 if report.passed else 1)
 
 
 @main.command()

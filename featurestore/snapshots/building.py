@@ -116,6 +116,6 @@ class Build:
         for label in wanted[len(features) :]:
             labeller = Labeller(self._database, label, self._dataset.header, rows)
             runner = FeatureRunner(labeller.eligible, self._checks, self._cache, buckets)
-            tables.append(labeller.columns(runner))
+            tables.append(labeller.columns(*runner.values([label])))
             self._computed |= dict.fromkeys(runner.computed)
         return tables

@@ -9,7 +9,6 @@ from featurestore.definitions.catalog import AS_OF, DATE, MATURES_AT, VARCHAR, S
 from featurestore.definitions.headers import DatasetHeader, LabelHeader
 from featurestore.definitions.sql import literal, quote, quoted
 from featurestore.engine.compiled import ENDED_AS, ENDED_AT, CompiledFeature
-from featurestore.engine.features import FeatureRunner
 from featurestore.engine.rows import ROW, Rows
 from featurestore.engine.sources import end_of
 from featurestore.engine.tables import for_users, side_by_side
@@ -40,10 +39,9 @@ class Labeller:
         self.eligible = Rows(table, self._schema)
         """The spine, for the rows that can have this label at all."""
 
-    def columns(self, runner: FeatureRunner) -> pa.Table:
-        """The label's columns for all the rows. The runner is one for the eligible rows."""
-        label = self._label
-        answers = side_by_side([self.eligible.table, *runner.values([label])])
+    def columns(self, values: pa.Table) -> pa.Table:
+        """The label's columns for all the rows, from what its query gave the eligible ones."""
+        label, answers = self._label, side_by_side([self.eligible.table, values])
         relation = typed("__answers", self._schema + label.values)
         with blamed_on(label.path):
             if label.is_time_to_event:

@@ -1,0 +1,62 @@
+"""The quick paths give what the general ones do."""
+
+import datetime as dt
+import random
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from featurestore.engine import histories
+from featurestore.storage.arrays import in_order
+from featurestore.sweep import kernels
+from tests.support import project
+
+FILES = {
+    "events": '{{ source(event_time="seen", facts="*") }} select k, t as seen, v from {{ file("events.parquet") }}',
+    "latest": '{{ feature(entity="k", event_time="seen", known_at="seen", ttl="3 hours") }} from {{ ref("events") }}',
+}
+START = dt.datetime(2024, 1, 1)
+
+
+@pytest.mark.parametrize("spread", [50, 2**62])
+def test_in_order_is_a_stable_sort(spread):
+    chance = np.random.default_rng(0)
+    times = chance.integers(-spread, spread, 20).repeat(50) + chance.integers(0, 3, 1000)
+    order, in_time = in_order(times)
+    assert order.tolist() == np.argsort(times, kind="stable").tolist()
+    assert in_time.tolist() == sorted(times)
+
+
+@pytest.mark.parametrize("key", [int, str])
+@pytest.mark.parametrize("unit", ["us", "ms"])
+def test_a_lookup_in_parquet(tmp_path, monkeypatch, use_sweep, key, unit):
+    chance, calls = random.Random(0), []
+    for module, name in ((kernels, "latest"), (histories, "read_columns")):
+        monkeypatch.setattr(
+            module, name, lambda *args, name=name, call=getattr(module, name): calls.append(name) or call(*args)
+        )
+
+    def rows(count):
+        keys = [chance.choice([None, *map(key, range(5))]) for _ in range(count)]
+        return keys, [START + dt.timedelta(minutes=minute) for minute in chance.sample(range(3000), count)]
+
+    (keys, times), (wanted, cutoffs) = rows(300), rows(300)
+    values = [chance.choice([None, chance.random()]) for _ in keys]
+    pq.write_table(
+        pa.table({"k": keys, "t": pa.array(times, pa.timestamp(unit)), "v": values}), tmp_path / "events.parquet"
+    )
+    use_sweep()
+    found = project(tmp_path, FILES).get_features(pa.table({"k": wanted, "as_of": cutoffs}), "latest")
+
+    def expected(entity, as_of):
+        alive = [
+            (t, v)
+            for k, t, v in zip(keys, times, values, strict=True)
+            if k is not None and k == entity and as_of - dt.timedelta(hours=3) <= t < as_of
+        ]
+        return max(alive)[1] if alive else None
+
+    assert found["v"].to_pylist() == list(map(expected, wanted, cutoffs))
+    assert "latest" in calls and ("read_columns" in calls or unit == "ms")
