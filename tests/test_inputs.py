@@ -82,6 +82,11 @@ def test_each_form_gives_the_same_table(tmp_path, name, content, options):
     assert read(tmp_path, content, options, name) == {"k": ["é"], "V": [1]}
 
 
+@pytest.mark.parametrize("content", ["n, k\n1.5, a\n, b\n", "n;k\n1,5;a\n;\n;b\n", "n,k\n1.5,a\n,\n#DIV/0!,b\n"])
+def test_as_spreadsheets_and_people_save_it(tmp_path, content):
+    assert read(tmp_path, content) == {"n": [1.5, None], "k": ["a", "b"]}
+
+
 def test_a_glob_is_numbered_in_the_order_of_its_files(tmp_path):
     write(tmp_path, {"seeds/a.csv": "x\n9\n8\n"})
     table = read(tmp_path, "x\n7\n", ', row_number="id"', "b.csv", 'file("seeds/*.csv"')
@@ -101,6 +106,7 @@ def test_nanoseconds_do_not_round_into_the_next_day(tmp_path):
         ("data.csv", "a,b\n1,2\n3\n", "", "line 3"),
         ("data.csv", "a,A\n1,2\n", "", "two columns"),
         ("data.csv", "", "", "no header"),
+        ("data.csv", "a;b\n1,234;1\n12;2\n", "", "decimals or thousands"),
         ("data.csv", "x\né\n".encode("cp1252"), "", "encoding="),
         ("data.csv", "x\n1\n", ', encoding="klingon"', "not an encoding"),
         ("data.csv", "x\n1.6\n", ', types={"x": "int"}', "1.6"),

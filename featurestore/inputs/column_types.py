@@ -12,7 +12,9 @@ from featurestore.errors import Error
 from featurestore.storage.database import Database
 
 # In a column that is otherwise numbers or times, these mean NULL. Among other text they stay text: NA is a country.
-_NULL_WORDS = r"'', 'NA', 'N/A', 'n/a', '#N/A', 'NULL', 'null', 'NaN', 'nan', 'NaT', '\N'"
+_NULL_WORDS = (
+    r"'', 'NA', 'N/A', 'n/a', '#N/A', '#DIV/0!', '#VALUE!', '#REF!', '#NUM!', 'NULL', 'null', 'NaN', 'nan', 'NaT', '\N'"
+)
 _CLOCK = r"\d{1,2}:\d{2}(:\d{2}(\.\d+)?)?"
 _ISO_DAY = r"\d{4}[-/]\d{1,2}[-/]\d{1,2}"
 _OFFSET = r" ?(Z|UTC|[+-]\d{2}(:?\d{2})?)"
@@ -71,14 +73,22 @@ _FORMS = [
     *_dated(r"\d{1,2}[-./]\d{1,2}[-./]\d{4}", ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"], day_first=True),
     *_dated(r"\d{1,2}[-/]\d{1,2}[-/]\d{4}", ["%m/%d/%Y", "%m-%d-%Y"], day_first=False),
 ]
+_DECIMAL_COMMA = Form("DOUBLE", r"[+-]?(0|[1-9]\d{0,14})(,\d+)?", "try_cast(replace({}, ',', '.') as double)")
 
 
 def type_columns(
-    database: Database, label: str, table: str, names: list[str], options: ReadOptions, declared: Mapping[str, str]
+    database: Database,
+    label: str,
+    table: str,
+    names: list[str],
+    options: ReadOptions,
+    declared: Mapping[str, str],
+    decimal_commas: bool,
 ) -> dict[str, str]:
     """For each column of a table of text, the SQL that gives it its type."""
     texts = {name: _text(name) for name in names}
-    undecided = {name: _forms(options) for name in names if declared.get(fold(name), DATE) in TIME_TYPES}
+    every_form = _forms(options) + [_DECIMAL_COMMA] * decimal_commas
+    undecided = {name: every_form for name in names if declared.get(fold(name), DATE) in TIME_TYPES}
     # A sample only rules forms out, which spares the whole column most of the tests.
     for rows in (f"(from {table} limit {_SAMPLE})", table):
         undecided = _fitting(database, rows, undecided, texts)
@@ -89,9 +99,11 @@ def type_columns(
         if type := declared.get(fold(name)):
             times = [form for form in forms if form.type in TIME_TYPES]
             columns[name] = _as_declared(database, label, table, name, type, times)
-        elif len(undecided[name]) == len(_forms(options)):  # Only NULLs fit every form.
+        elif len(undecided[name]) == len(every_form):  # Only NULLs fit every form.
             columns[name] = f"null::{UNTYPED}"
         else:
+            if forms[:1] == [_DECIMAL_COMMA]:
+                _require_no_thousands(database, label, table, name)
             columns[name] = forms[0].read(texts[name]) if forms else quote(name)
     return columns
 
@@ -137,6 +149,18 @@ def _day_first(
         cause = "some columns put the day first and others the month"
     option, time = ("dateformat", "") if forms[name][0].type == DATE else ("timestampformat", " %H:%M")
     raise Error(f'{label}: {cause}. Say which, with `{option}="%d/%m/%Y{time}"` or `{option}="%m/%d/%Y{time}"`.')
+
+
+def _require_no_thousands(database: Database, label: str, table: str, name: str) -> None:
+    grouped = rf"regexp_full_match({_text(name)}, '[+-]?[1-9]\d{{0,2}},\d{{3}}')"
+    ambiguous, example = database.execute(
+        f"select bool_and({grouped}), max({_text(name)}) from {table} where ',' in {quote(name)}"
+    )[0]
+    if ambiguous:
+        cure = f'Read it as text with `types={{"{name}": "varchar"}}`, and convert it in the source.'
+        raise Error(
+            f"{label}: `{name}` has numbers such as {example}, whose comma may mark decimals or thousands. {cure}"
+        )
 
 
 def _as_declared(database: Database, label: str, table: str, name: str, type: str, times: list[Form]) -> str:

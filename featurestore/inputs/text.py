@@ -16,7 +16,7 @@ import duckdb
 
 from featurestore.definitions.catalog import fold
 from featurestore.definitions.definition import ReadOptions
-from featurestore.definitions.sql import literal, quote
+from featurestore.definitions.sql import literal, quote, quoted
 from featurestore.errors import Error, did_you_mean
 from featurestore.inputs.column_types import type_columns
 from featurestore.storage.database import Database, plain_message
@@ -29,7 +29,7 @@ _LONGEST_LINE = 2**24
 def convert_text(database: Database, label: str, files: Sequence[Path], options: ReadOptions, target: Path) -> None:
     with ExitStack() as stack:
         texts = [stack.enter_context(_as_utf8(label, file, options, target, place)) for place, file in enumerate(files)]
-        reads = [_read(label, text, options) for text in texts]
+        reads, delimiters = zip(*(_read(label, text, options) for text in texts), strict=True)
         table = quote(f"text{target.stem}")
         try:
             database.execute(f"create table {table} as {' union all by name '.join(reads)}")
@@ -38,7 +38,9 @@ def convert_text(database: Database, label: str, files: Sequence[Path], options:
         stack.callback(database.execute, f"drop table {table}")
         names = [name for name, _ in database.describe(f"from {table}").columns]
         declared = declared_types(label, options, [fold(name) for name in names])
-        columns = type_columns(database, label, table, names, options, declared)
+        columns = type_columns(
+            database, label, table, names, options, declared, decimal_commas=set(delimiters) == {";"}
+        )
         outputs = ", ".join(f"{value} as {quote(name)}" for name, value in columns.items())
         database.execute(f"copy (select {outputs} from {table}) to {literal(target)} (format parquet)")
 
@@ -91,17 +93,17 @@ def _as_utf8(label: str, path: Path, options: ReadOptions, beside: Path, place: 
         copy.unlink(missing_ok=True)
 
 
-def _read(label: str, path: Path, options: ReadOptions) -> str:
-    """A query for the rows, with every column as text."""
+def _read(label: str, path: Path, options: ReadOptions) -> tuple[str, str]:
+    """A query for the rows, with every column as text, and the delimiter."""
     with path.open(encoding="utf-8") as file:
         first = file.readline(_LONGEST_LINE)
         delimiter = options.delimiter or max(",;\t|", key=re.sub(r'"[^"]*"', "", first).count)
         file.seek(0)
         try:
-            header = [name.strip() for name in next(csv.reader(file, delimiter=delimiter), [])]
+            written = next(csv.reader(file, delimiter=delimiter), [])
         except (csv.Error, TypeError) as error:
             raise Error(f"{label}: the header cannot be read: {error}. Check its quotes, and `delimiter`.") from None
-    if not any(header):
+    if not any(header := [name.strip() for name in written]):
         raise Error(f"{label} has no header. Its first line must name the columns.")
     if "\0" in first:
         raise Error(f'{label} is not UTF-8 text. Save it as UTF-8, or name its encoding, as in `encoding="utf-16-le"`.')
@@ -112,11 +114,18 @@ def _read(label: str, path: Path, options: ReadOptions) -> str:
         raise Error(f"{label} has two columns named `{repeated}`, letter case aside. Rename one.")
     columns = ", ".join(f"{literal(name)}: 'varchar'" for name in header)
     nulls = ", ".join(map(literal, ("", *(options.nullstr or ()))))
-    return (
-        f"(from read_csv({literal(path)}, auto_detect = false, header = true, delim = {literal(delimiter)}, "
+    # A header with a space after each delimiter shows that the values have one too.
+    spaced = len(written) > 1 and all(name.startswith(" ") for name in written[1:])
+    values = "nullif(trim(columns(*)), '')" if spaced else "*"
+    # Spreadsheets save an empty row as bare delimiters.
+    filled = f"coalesce({quoted(header)}) is not null" if len(header) > 1 else "true"
+    query = (
+        f"(select {values} from read_csv({literal(path)}, auto_detect = false, header = true, delim = "
+        f"{literal(delimiter)}, "
         f"""quote = '"', escape = '"', nullstr = [{nulls}], columns = {{{columns}}}, strict_mode = true, """
-        f"hive_partitioning = false, max_line_size = {_LONGEST_LINE}))"
+        f"hive_partitioning = false, max_line_size = {_LONGEST_LINE}) where {filled})"
     )
+    return query, delimiter
 
 
 def _malformed(label: str, error: Exception) -> Error:

@@ -33,10 +33,13 @@ def test_in_order_is_a_stable_sort(spread):
 @pytest.mark.parametrize("unit", ["us", "ms"])
 def test_a_lookup_in_parquet(tmp_path, monkeypatch, use_sweep, key, unit):
     chance, calls = random.Random(0), []
-    for module, name in ((kernels, "latest"), (histories, "read_columns")):
-        monkeypatch.setattr(
-            module, name, lambda *args, name=name, call=getattr(module, name): calls.append(name) or call(*args)
-        )
+
+    def spy(module, name):
+        call = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *args: calls.append(name) or call(*args))
+
+    spy(kernels, "latest")
+    spy(histories, "read_columns")
 
     def rows(count):
         keys = [chance.choice([None, *map(key, range(5))]) for _ in range(count)]
