@@ -11,10 +11,11 @@ from dataclasses import replace
 import pyarrow as pa
 
 from featurestore.audit.clocks import doubts
-from featurestore.audit.datasets import DatasetReplay
+from featurestore.audit.datasets import DatasetReplay, groups_in_two_splits
 from featurestore.audit.features import FeatureReplay
 from featurestore.audit.giveaways import giveaways
 from featurestore.audit.report import Audited, AuditReport, Notice
+from featurestore.audit.restatements import restatements
 from featurestore.audit.sampling import Effort
 from featurestore.audit.stage import Histories
 from featurestore.compiler.lint import lint
@@ -93,6 +94,9 @@ class Audit:
                     with self._noting(label):
                         self._giveaways(labeller.columns(answers), columns)
         self.clocks(dataset)
+        with self._noting(dataset):
+            self._findings += groups_in_two_splits(self._database, dataset, rows)
+            self._findings += restatements(self._workspace.state, dataset, self._histories.sources)
 
     def _giveaways(self, labels: pa.Table, columns: dict[Compiled, pa.Table]) -> None:
         for name in (name for name in labels.column_names if f"{name}__status" in labels.column_names):

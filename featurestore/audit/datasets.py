@@ -8,16 +8,17 @@ from functools import cached_property
 
 from featurestore.audit.anchors import anchor_clocks
 from featurestore.audit.causes import Future, timed_sources
-from featurestore.audit.report import MOST_WITNESSES, Audited, Witness, listing, verdict_of
+from featurestore.audit.report import MOST_WITNESSES, Audited, Notice, Witness, listing, verdict_of
 from featurestore.audit.sampling import Effort, in_turn
 from featurestore.audit.stage import NUMBER, Anchor, Cutoff, Histories, SourceRowId, Stage, new_name
 from featurestore.audit.values import Row, comparable, same_rows, shown, unmatched
+from featurestore.compiler.shapes import SPLIT
 from featurestore.definitions.catalog import AS_OF
-from featurestore.definitions.sql import quote
+from featurestore.definitions.sql import quote, quoted
 from featurestore.engine.compiled import CompiledDataset
 from featurestore.engine.rows import Rows
 from featurestore.engine.sources import end_of
-from featurestore.storage.database import typed
+from featurestore.storage.database import Database, typed
 from featurestore.storage.parallel import lazily
 
 _ANCHORS_TRIED = 2
@@ -135,3 +136,13 @@ class DatasetReplay:
             else "It depends on the wall clock, or on an outcome whose clock is NULL"
         )
         return Witness(entity, when, when, *sides, cause, responsible)
+
+
+def groups_in_two_splits(database: Database, dataset: CompiledDataset, rows: Rows) -> Iterator[Notice]:
+    if group := dataset.header.group:
+        grouped = " or ".join(f"{quote(name)} is not null" for name in group)
+        sql = f"select {quoted(group)} from __rows where {grouped} group by all having count(distinct {SPLIT}) > 1"
+        if found := database.examples(sql, __rows=rows.table):
+            yield Notice(
+                "group-in-two-splits", "error", dataset.name, dataset.path, f"A group has rows in two splits.{found}"
+            )

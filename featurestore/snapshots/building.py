@@ -21,6 +21,7 @@ from featurestore.engine.sources import Sources
 from featurestore.engine.tables import for_users, side_by_side
 from featurestore.errors import Error
 from featurestore.snapshots.buckets import BucketedBuild, bytes_needed
+from featurestore.snapshots.knowledge import knowledge
 from featurestore.snapshots.labels import Labeller
 from featurestore.snapshots.linked_cache import LinkedCache
 from featurestore.snapshots.manifest import Tally, describe
@@ -73,6 +74,7 @@ class Build:
         for table in self._in_memory() if fits else self._in_buckets(rows):
             log.info("Writing %s", dataset.name)
             at_once(functools.partial(draft.add, table), functools.partial(tally.add, table))
+        manifest = manifest | {"knowledge": knowledge(dataset, self._sources)}
         dataset.require_unchanged_inputs()
         return draft.publish(
             manifest | {"counts": tally.counts(), "left_out": left_out, "cache_keys": self._linked.keys}

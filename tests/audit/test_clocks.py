@@ -4,6 +4,8 @@ import datetime as dt
 
 import pytest
 
+from featurestore.snapshots import rows
+from featurestore.snapshots.calendar import split_sql
 from tests.support import project
 
 DAYS = [dt.date(2024, 1, 1) + dt.timedelta(days=n) for n in range(120)]
@@ -47,3 +49,26 @@ FILES = {
 def test_doubts(tmp_path, changed, rules):
     report = project(tmp_path, FILES, seeds={"bills": SOUND | changed}).audit(rows=3)
     assert [found.rule for found in report.findings] == rules
+
+
+@pytest.mark.parametrize(
+    ("changed", "words"),
+    [
+        ({"paid": [day or dt.date(2024, 6, 1) for day in PAID]}, None),
+        ({"fact": [9, *SOUND["fact"][1:]]}, "the values of `fact` differ"),
+        ({"issued": [dt.date(2024, 6, 1), *DAYS[1:]]}, "it had 120 rows by then, and now has 119"),
+    ],
+)
+def test_a_later_extract_that_restates_the_past(tmp_path, changed, words):
+    project(tmp_path, FILES, seeds={"bills": SOUND}).build()
+    findings = project(tmp_path, FILES, seeds={"bills": SOUND | changed}).audit(rows=3).findings
+    restated = [found.message.rpartition(": ")[2] for found in findings if found.rule == "restated"]
+    assert restated == ([f"{words}."] if words else [])
+
+
+def test_a_group_in_two_splits(tmp_path, monkeypatch):
+    splits = 'group="fact", splits={"train": ["2024-01-01", "2024-02-29"], "test": ["2024-03-01", "2024-04-29"]}, key='
+    store = project(tmp_path, FILES | {"rows": FILES["rows"].replace("key=", splits)}, seeds={"bills": SOUND})
+    assert store.audit(rows=3).passed
+    monkeypatch.setattr(rows, "split_sql", lambda header: split_sql(header.model_copy(update={"group": ()})))
+    assert [found.rule for found in store.audit(rows=3).findings] == ["group-in-two-splits"]
