@@ -18,7 +18,9 @@ def starter(tmp_path_factory):
 
 @pytest.mark.parametrize("verb", sorted(set(main.commands) - {"init"}))
 def test_every_verb_answers_in_text_and_in_json(starter, verb):
-    text, as_json = run(starter, verb), run(starter, verb, "--output-format", "json")
+    words = {"diff": ["late_payment"] * 2, "explain": ["late_payment", "late_rate", "--key", "invoice_id=1500"]}
+    command = [verb, *words.get(verb, ())]
+    text, as_json = run(starter, *command), run(starter, *command, "--output-format", "json")
     assert (text.exit_code, as_json.exit_code) == (0, 0)
     assert text.stdout and json.loads(as_json.stdout)
 
