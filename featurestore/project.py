@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from featurestore.compiler.fixing import Fix, proposed_fix
-from featurestore.compiler.lint import lint, outcomes_of
+from featurestore.compiler.lint import lint, merged, outcomes_of
 from featurestore.compiler.listing import Listing, listing, runnable_sql
 from featurestore.compiler.plain_sql import LabelTable, lint_plain_sql
+from featurestore.compiler.shares import shares
 from featurestore.compiler.workspace import Workspace, open_workspace
 from featurestore.diagnostics.findings import LintReport
 from featurestore.diagnostics.rules import Rule, rule_named
@@ -20,6 +21,7 @@ from featurestore.engine.compiled import Compiled, CompiledDataset, CompiledSour
 from featurestore.errors import Error, listed
 from featurestore.starter import write_starter
 from featurestore.storage.files import StateFolder, file_errors, remove_folder
+from featurestore.storage.parallel import in_other_processes
 
 if TYPE_CHECKING:
     from featurestore.audit.explaining import Explanation
@@ -66,10 +68,16 @@ class Project:
         with self._open() as workspace:
             return [listing(definition) for definition in workspace.compiler.definitions.values()]
 
-    def lint(self, names: str | Iterable[str] = ()) -> LintReport:
-        """Prove that no value uses the future: in the definitions named, or else in all."""
+    def lint(self, names: str | Iterable[str] = (), *, processes: int = 1) -> LintReport:
+        """Prove that no value uses the future: in the definitions named, or else in all.
+
+        A large project can be shared among `processes`. A script then needs `if __name__ == "__main__":`.
+        """
         with self._open(needs_data=False) as workspace:
-            return lint(workspace.compiler, _chosen(workspace, names))
+            chosen = _chosen(workspace, names)
+            own, *others = shares(workspace.compiler.definitions, chosen, processes)
+            with in_other_processes(self.lint, others) as reports:
+                return merged([lint(workspace.compiler, own), *reports], chosen)
 
     def fix(self, names: str | Iterable[str] = (), *, write: bool = True) -> list[Fix]:
         """Add the missing bounds, in each definition where there is one right way and the result is then proved."""

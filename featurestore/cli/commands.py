@@ -66,6 +66,7 @@ def lint(invocation: Invocation, names: tuple[str, ...], fix: bool, diff: bool, 
     NAMES are definitions, or all by default. With --label-table they are plain .sql files, or folders of them.
     """
     from featurestore.cli.findings import print_report
+    from featurestore.storage.parallel import CORES
 
     plain = {option: value for option, value in plain.items() if value}
     if plain and (fix or diff or not (names and {"label_table", "time_column"} <= set(plain))):
@@ -73,7 +74,7 @@ def lint(invocation: Invocation, names: tuple[str, ...], fix: bool, diff: bool, 
     project = invocation.project()
     with progress():
         fixes = project.fix(names, write=not diff) if fix or diff else []
-        report = project.lint_sql(names, **plain) if plain else project.lint(names)
+        report = project.lint_sql(names, **plain) if plain else project.lint(names, processes=CORES)
     print_report(report, invocation, fixes, preview=diff)
     sys.exit(1 if report.errors else 0)
 

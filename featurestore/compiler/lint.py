@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from featurestore.compiler.compiler import Compiler, Outcome, with_waivers
+from featurestore.compiler.shares import families
 from featurestore.diagnostics.findings import Finding, Judgement, LintReport, verdict_of
 
 
 def outcomes_of(compiler: Compiler, names: Sequence[str]) -> dict[str, list[Outcome]]:
+    family, wanted = families(compiler.definitions), set(names)
     for dataset in compiler.definitions.of_kind("dataset"):
-        compiler.compile(dataset)
+        if not wanted.isdisjoint(family[dataset]):
+            compiler.compile(dataset)
     for name in names:
         if not compiler.outcomes.get(name):
             compiler.compile(name)
@@ -33,3 +36,15 @@ def lint(compiler: Compiler, names: Sequence[str]) -> LintReport:
         findings += found
         assumptions += [text for variant in compiled for text in variant.assumptions]
     return LintReport(judgements, findings, assumptions)
+
+
+def merged(reports: Sequence[LintReport], names: Sequence[str]) -> LintReport:
+    """The reports of the shares of these names, as one."""
+    place = {name: place for place, name in enumerate(names)}
+    judgements = dict.fromkeys(judged for report in reports for judged in report.definitions)
+    findings = dict.fromkeys(finding for report in reports for finding in report.findings)
+    return LintReport(
+        sorted(judgements, key=lambda judged: place.get(judged.name, -1)),
+        sorted(findings, key=lambda finding: place.get(finding.definition, -1)),
+        sorted({text for report in reports for text in report.assumptions}),
+    )

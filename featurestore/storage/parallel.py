@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -36,6 +38,21 @@ def at_once(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[It
     with ThreadPoolExecutor(1) as pool:
         later = pool.submit(second)
         return first(), later.result()
+
+
+@contextmanager
+def in_other_processes(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Iterator[Result]]:
+    """For work in pure Python. It starts at once, a process for each item, and the results wait to be asked for."""
+    if not items:
+        yield iter(())
+        return
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    # A fork would inherit DuckDB's locks without its threads.
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(len(items), context, gc.set_threshold, gc.get_threshold()) as pool:
+        yield pool.map(work, items)
 
 
 class Once:

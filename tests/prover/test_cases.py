@@ -5,6 +5,7 @@ Those in `unproved` are safe, and beyond the prover. One that comes within its r
 
 import pytest
 
+from featurestore.compiler import shares
 from tests.support import CASES, on_requests, world
 
 PATHS = sorted(CASES.glob("leaks/*/*/*.sql"))
@@ -48,3 +49,12 @@ def test_verdict(report, path):
 @pytest.mark.parametrize(("name", "rule"), RULES.items())
 def test_a_leak_is_given_its_own_reason(report, name, rule):
     assert {error.rule for error in report.errors if error.definition == name} == {rule}
+
+
+def test_several_processes_give_the_same_report(tmp_path, monkeypatch):
+    monkeypatch.setattr(shares, "WORTH_A_PROCESS", 5)
+    files = {path.stem: path.read_text() for path in PATHS[::20]}
+    files |= {f"use_{p.stem}": on_requests(p.stem) for p in PATHS[::40] if p.parent.name == "features"}
+    store = world(tmp_path, files)
+    report = store.lint(processes=3)
+    assert report.errors and report == store.lint()

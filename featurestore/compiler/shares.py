@@ -1,0 +1,35 @@
+"""Deal a project's definitions into shares that can be linted apart, with the same findings."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from featurestore.definitions.headers import DatasetHeader
+from featurestore.definitions.loading import Definitions
+
+WORTH_A_PROCESS = 100
+"""Definitions. Starting one takes about as long as linting half of these."""
+
+
+def families(definitions: Definitions) -> dict[str, set[str]]:
+    """For each definition, those that it is tied to by giving or taking a spine. Sources tie nothing together."""
+    family = {name: {name} for name in definitions}
+    for name, definition in definitions.items():
+        header = definition.header
+        listed = (*header.features, *header.labels) if isinstance(header, DatasetHeader) else ()
+        for other in (*listed, *definition.refs):
+            if other in family and definitions[other].kind != "source" and family[other] is not family[name]:
+                smaller, larger = sorted((family[name], family[other]), key=len)
+                larger |= smaller
+                family |= dict.fromkeys(smaller, larger)
+    return family
+
+
+def shares(definitions: Definitions, names: Sequence[str], most: int) -> list[list[str]]:
+    dealt: list[list[str]] = [[] for _ in range(max(min(most, len(names) // WORTH_A_PROCESS), 1))]
+    family, groups = families(definitions), dict[int, list[str]]()
+    for name in names:
+        groups.setdefault(id(family[name]), []).append(name)
+    for group in sorted(groups.values(), key=len, reverse=True):
+        min(dealt, key=len).extend(group)
+    return [share for share in dealt if share] or [[]]
