@@ -62,6 +62,9 @@ def window(node: exp.Expr, frame: Frame) -> Both:
     picks = call.name in PICKING_AGGREGATES and len(arguments) <= (2 if shifts or call.name == "nth_value" else 1)
     values = [*arguments, *(evaluate(other, frame) for other in others), *edges.values()]
     reach = _reach(call, arguments, spec, edges, len(order)) if order else Reach("both")
+    own_order = {ordered.this for ordered in call.order}
+    if call.name in WINDOW_FUNCTIONS and own_order and not (ordering and {key.this for key in ordering} <= own_order):
+        reach = Reach("both")  # DuckDB breaks the ties of a function's own ORDER BY by sorting the whole partition.
     own = [*arguments[1:], *edges.values()]
     return _windowed(node, peers, order, reach, values, own, arguments[0].type if picks else None)
 

@@ -58,3 +58,14 @@ def test_several_processes_give_the_same_report(tmp_path, monkeypatch):
     store = world(tmp_path, files)
     report = store.lint(processes=3)
     assert report.errors and report == store.lint()
+
+
+@pytest.mark.parametrize(("order", "verdict"), [("amount", "rejected"), ("amount, issued_at, invoice_id", "proved")])
+def test_ties_in_a_window_functions_own_order_are_broken_by_the_whole_partition(tmp_path, order, verdict):
+    feature = f"""
+        {{{{ feature(entity="customer_id", event_time="issued_at", known_at="issued_at", tie_break="invoice_id") }}}}
+        select customer_id, issued_at, invoice_id,
+            first_value(due_at order by {order}) over (order by issued_at, invoice_id rows 5 preceding) as due
+        from {{{{ ref("invoices") }}}}
+    """
+    assert world(tmp_path, {"cheapest": feature}).lint("cheapest").verdicts["cheapest"] == verdict
