@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import gc
 import json
 import logging
 import os
@@ -18,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from featurestore.errors import Error
+from featurestore.storage.parallel import collect_seldom
 
 if TYPE_CHECKING:
     from featurestore.project import Project
@@ -59,8 +59,7 @@ def verb(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
         @functools.wraps(command)
         def run(project_dir: str, output_format: str, variables: tuple[str, ...], **options: Any) -> None:
             invocation = Invocation(project_dir, output_format, dict(map(_variable, variables)))
-            # A run is short and makes millions of small objects, which the collector would go through many times.
-            gc.set_threshold(100_000, 20, 20)
+            collect_seldom()
             try:
                 command(invocation, **options)
             except Error as error:

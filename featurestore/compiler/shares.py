@@ -8,7 +8,9 @@ from featurestore.definitions.headers import DatasetHeader
 from featurestore.definitions.loading import Definitions
 
 WORTH_A_PROCESS = 100
-"""Definitions. Starting one takes about as long as linting half of these."""
+"""Definitions."""
+_HEAD_START = 60
+"""The first share is linted here, and this many are done while the other processes start."""
 
 
 def families(definitions: Definitions) -> dict[str, set[str]]:
@@ -31,5 +33,5 @@ def shares(definitions: Definitions, names: Sequence[str], most: int) -> list[li
     for name in names:
         groups.setdefault(id(family[name]), []).append(name)
     for group in sorted(groups.values(), key=len, reverse=True):
-        min(dealt, key=len).extend(group)
+        min(dealt, key=lambda share: len(share) - _HEAD_START * (share is dealt[0])).extend(group)
     return [share for share in dealt if share] or [[]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import threading
@@ -40,6 +41,12 @@ def at_once(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[It
         return first(), later.result()
 
 
+def collect_seldom() -> None:
+    """For a process of our own. It is short and makes millions of objects, which the collector need not go through."""
+    gc.set_threshold(1_000_000, 20, 20)
+    atexit.register(gc.freeze)
+
+
 @contextmanager
 def in_other_processes(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Iterator[Result]]:
     """For work in pure Python. It starts at once, a process for each item, and the results wait to be asked for."""
@@ -51,7 +58,7 @@ def in_other_processes(work: Callable[[Item], Result], items: Sequence[Item]) ->
 
     # A fork would inherit DuckDB's locks without its threads.
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(len(items), context, gc.set_threshold, gc.get_threshold()) as pool:
+    with ProcessPoolExecutor(len(items), context, collect_seldom) as pool:
         yield pool.map(work, items)
 
 

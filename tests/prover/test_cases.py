@@ -53,6 +53,7 @@ def test_a_leak_is_given_its_own_reason(report, name, rule):
 
 def test_several_processes_give_the_same_report(tmp_path, monkeypatch):
     monkeypatch.setattr(shares, "WORTH_A_PROCESS", 5)
+    monkeypatch.setattr(shares, "_HEAD_START", 0)
     files = {path.stem: path.read_text() for path in PATHS[::20]}
     files |= {f"use_{p.stem}": on_requests(p.stem) for p in PATHS[::40] if p.parent.name == "features"}
     store = world(tmp_path, files)
