@@ -24,11 +24,11 @@ _PLANNING = 0.02
 _A_PAIR = 4e-9
 _A_PAIR_FOR_EACH_FOLD = 2e-9
 _RANKING_A_PAIR = 6e-8
-_A_ROW = 2.5e-7
+_A_ROW = 6e-7
 MANY_PAIRS = 10**9
 
 _forgone: list[float] = []
-"""What this process has spent on plain SQL to avoid loading Numba. Once that is the cost of loading, it loads."""
+"""What this process has spent on plain SQL to avoid loading Numba. It is likely to spend as much again."""
 
 
 def plan_of(feature: CompiledFeature, database: Database) -> Plan:
@@ -61,7 +61,9 @@ def worth_sweeping(
     plans: Mapping[CompiledFeature, Plan], source_rows: Mapping[CompiledFeature, int], reader: HistoryReader
 ) -> bool:
     """Whether plain SQL would take longer than getting the sweep ready does."""
-    start = _PLANNING if "featurestore.sweep.kernels" in sys.modules else max(_LOADING_NUMBA - sum(_forgone), _PLANNING)
+    start = (
+        _PLANNING if "featurestore.sweep.kernels" in sys.modules else max(_LOADING_NUMBA - 2 * sum(_forgone), _PLANNING)
+    )
     seconds = sum(
         (len(reader.rows) + source_rows[feature] / 8) * _A_ROW for feature, plan in plans.items() if plan.folds
     )
