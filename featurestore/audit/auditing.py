@@ -14,7 +14,7 @@ from featurestore.audit.clocks import doubts
 from featurestore.audit.datasets import DatasetReplay, groups_in_two_splits
 from featurestore.audit.features import FeatureReplay
 from featurestore.audit.giveaways import giveaways
-from featurestore.audit.report import Audited, AuditReport, Notice
+from featurestore.audit.report import NO_ROWS, Audited, AuditReport, Notice
 from featurestore.audit.restatements import restatements
 from featurestore.audit.sampling import Effort
 from featurestore.audit.stage import Histories
@@ -54,7 +54,7 @@ class Audit:
 
     def _combined(self, name: str, results: list[Audited]) -> Audited:
         """Over all the datasets that use the definition."""
-        if results:
+        if results := [result for result in results if result.reason != NO_ROWS] or results:
             worst = min(results, key=lambda result: _WORST_FIRST.index(result.verdict))
             return replace(worst, rows_tested=sum(r.rows_tested for r in results), rows=sum(r.rows for r in results))
         definition = self._workspace.compiler.definitions[name]

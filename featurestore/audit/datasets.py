@@ -8,7 +8,7 @@ from functools import cached_property
 
 from featurestore.audit.anchors import anchor_clocks
 from featurestore.audit.causes import Future, timed_sources
-from featurestore.audit.report import MOST_WITNESSES, Audited, Notice, Witness, listing, verdict_of
+from featurestore.audit.report import MOST_WITNESSES, NO_ROWS, Audited, Notice, Witness, listing, verdict_of
 from featurestore.audit.sampling import Effort, in_turn
 from featurestore.audit.stage import NUMBER, Anchor, Cutoff, Histories, SourceRowId, Stage, new_name
 from featurestore.audit.values import Row, comparable, same_rows, shown, unmatched
@@ -48,7 +48,7 @@ class DatasetReplay:
             if len(witnesses) == MOST_WITNESSES:
                 break
         count = self._database.execute(f"select count(distinct {AS_OF}) from {self._rows}")[0][0]
-        dataset, reason = self._dataset, None if tested else "It has no rows."
+        dataset, reason = self._dataset, None if tested else NO_ROWS
         verdict = verdict_of(witnesses, tested)
         return Audited(dataset.name, "dataset", dataset.path, verdict, tested, max(count, tested), witnesses, reason)
 

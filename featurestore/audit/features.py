@@ -8,7 +8,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from featurestore.audit.causes import Future, timed_sources
-from featurestore.audit.report import MOST_WITNESSES, Audited, Shown, SourceRow, Witness, verdict_of
+from featurestore.audit.report import MOST_WITNESSES, NO_ROWS, Audited, Shown, SourceRow, Witness, verdict_of
 from featurestore.audit.sampling import Effort, chosen_rows
 from featurestore.audit.stage import NUMBER, Cutoff, Histories, SourceRowId, Stage, new_name
 from featurestore.audit.values import Row, alike, comparable, same_rows, shown
@@ -77,7 +77,7 @@ class FeatureReplay:
                 break
         feature, verdict = self._feature, verdict_of(witnesses, tested)
         witnesses = sorted(witnesses, key=lambda witness: witness.unstable)[:MOST_WITNESSES]
-        reason = None if tested else "It has no rows."
+        reason = None if tested else NO_ROWS
         return Audited(feature.name, feature.header.kind, feature.path, verdict, tested, self._count, witnesses, reason)
 
     def _chosen_rows(self) -> dict[int, tuple[Cutoff, Shown]]:

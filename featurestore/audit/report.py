@@ -8,6 +8,7 @@ from typing import Any, Literal
 from featurestore.diagnostics.findings import Finding
 
 MOST_WITNESSES = 3
+NO_ROWS = "It has no rows."
 Verdict = Literal["clean", "leaks", "unstable", "unchecked"]
 Shown = dict[str, str | None]
 """Columns, with their values as text."""

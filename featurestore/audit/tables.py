@@ -56,6 +56,8 @@ def audit_table(workspace: Workspace, source: Path | Any, columns: Mapping[str, 
 def _read(workspace: Workspace, source: Path | Any, label: str) -> pa.Table:
     if not isinstance(source, Path):
         return as_arrow(source, label)
+    if not source.is_file():
+        raise Error(f"There is no file {label}. Give the path of a CSV or Parquet file.")
     found = workspace.inputs.open(
         "", RawInput("file", glob.escape(str(source.resolve())), ReadOptions()), inclusive=False
     )

@@ -81,6 +81,11 @@ def test_verdicts(tmp_path, feature, verdict):
     assert project(tmp_path, FILES | feature).audit().verdicts["history"] == verdict
 
 
+def test_a_feature_is_clean_only_if_some_row_was_tested(tmp_path):
+    store = project(tmp_path, FILES | history() | {"none": FILES["rows"] + "where false"})
+    assert (store.audit("none").verdicts["history"], store.audit().verdicts["history"]) == ("unchecked", "clean")
+
+
 def test_a_broken_sweep_is_caught(tmp_path, monkeypatch, use_sweep):
     use_sweep()
     search = kernels.search
