@@ -21,7 +21,7 @@ from featurestore.engine.tables import side_by_side
 from featurestore.storage.arrays import to_arrow
 from featurestore.storage.database import blamed_on, typed
 from featurestore.storage.digests import digest
-from featurestore.storage.parallel import in_parallel
+from featurestore.storage.parallel import at_once, in_parallel
 from featurestore.sweep.folds import SPINE, CannotSweep, UnbrokenTie
 from featurestore.sweep.plans import SWEPT_TABLE, Leftover, Plan
 from featurestore.version import __version__
@@ -48,8 +48,12 @@ class FeatureRunner:
         pending: dict[CompiledFeature, None] = {}
         for feature in features:
             self._find(feature, pending)
-        in_parallel(lambda feature: self._checks.before_running(feature, self._rows), pending)
-        for feature, swept in self._swept(list(pending)).items():
+        # Checks wait on DuckDB and planning on Python, so neither slows the other.
+        _, decision = at_once(
+            lambda: in_parallel(lambda feature: self._checks.before_running(feature, self._rows), pending),
+            lambda: self.decide(list(pending)),
+        )
+        for feature, swept in self._swept(list(pending), *decision).items():
             log.info("Computing %s", feature.name)
             with blamed_on(feature.path):
                 self._values[feature] = self._from_plan(feature, *swept) if swept else self._plain(feature, self._rows)
@@ -81,9 +85,10 @@ class FeatureRunner:
         sweepable = [feature for feature, plan in plans.items() if plan.folds]
         return plans, sweepable if sweepable and strategy.worth_sweeping(plans, sizes, self._reader(large)) else []
 
-    def _swept(self, features: list[CompiledFeature]) -> dict[CompiledFeature, tuple[Plan, pa.Table] | None]:
+    def _swept(
+        self, features: list[CompiledFeature], plans: dict[CompiledFeature, Plan], chosen: list[CompiledFeature]
+    ) -> dict[CompiledFeature, tuple[Plan, pa.Table] | None]:
         """For each feature its plan and the results of its folds, or None if it is to run as it was written."""
-        plans, chosen = self.decide(features)
         results = {feature: pa.table({}) for feature, plan in plans.items() if not plan.folds and not plan.as_written}
         if chosen:
             log.info("Sweeping %s", ", ".join(feature.name for feature in chosen))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,11 @@ class Draft:
         self._parts: list[dict[str, Any]] = []
 
     def add(self, table: pa.Table) -> None:
-        starts = range(0, table.num_rows or not self._parts, PART_ROWS)
-        numbered = enumerate((table.slice(start, PART_ROWS) for start in starts), len(self._parts))
+        # An even number of equal parts keeps the cores busy to the end.
+        parts = 2 * math.ceil(table.num_rows / (2 * PART_ROWS)) if table.num_rows > PART_ROWS // 4 else 1
+        size = max(math.ceil(table.num_rows / parts), 1)
+        starts = range(0, table.num_rows or not self._parts, size)
+        numbered = enumerate((table.slice(start, size) for start in starts), len(self._parts))
         self._parts += in_parallel(lambda part: self._write(*part), numbered)
 
     def _write(self, number: int, table: pa.Table) -> dict[str, Any]:
