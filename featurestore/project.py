@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import datetime as dt
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,10 +15,12 @@ from featurestore.compiler.listing import Listing, listing, runnable_sql
 from featurestore.compiler.plain_sql import LabelTable, lint_plain_sql
 from featurestore.compiler.shares import shares
 from featurestore.compiler.workspace import Workspace, open_workspace
+from featurestore.definitions.headers import given_day
 from featurestore.diagnostics.findings import LintReport
 from featurestore.diagnostics.rules import Rule, rule_named
 from featurestore.engine.compiled import Compiled, CompiledDataset, CompiledSource
 from featurestore.errors import Error, listed
+from featurestore.registry.registry import open_registry
 from featurestore.starter import write_starter
 from featurestore.storage.files import StateFolder, file_errors, remove_folder
 from featurestore.storage.parallel import in_other_processes
@@ -26,9 +28,16 @@ from featurestore.storage.parallel import in_other_processes
 if TYPE_CHECKING:
     from featurestore.audit.explaining import Explanation
     from featurestore.audit.report import AuditReport
+    from featurestore.evaluation.ledger import Ledger
+    from featurestore.evaluation.operations import Operations
+    from featurestore.evaluation.records import Backtest, Run
+    from featurestore.release.contests import Comparison
+    from featurestore.release.decisions import Decision
+    from featurestore.release.packet import Packet
     from featurestore.snapshots.comparing import Difference
     from featurestore.snapshots.planning import FeaturePlan
     from featurestore.snapshots.snapshot import Snapshot
+    from featurestore.snapshots.suggesting import Suggestion
 
 Frame = TypeVar("Frame")
 
@@ -122,25 +131,26 @@ class Project:
         *,
         rows: int | None = None,
         seed: int = 0,
+        worth: bool = False,
         table: Any = None,
         columns: Mapping[str, str] | None = None,
     ) -> AuditReport:
         """Rewind the data and replay `rows` rows of each definition: for one dataset, or else for all.
 
+        `worth` also weighs each leak by what it adds to a model.
         With `table`, a file or a frame, check its values instead. `columns` maps its names to the project's.
         """
         from featurestore.audit.auditing import audit_datasets
         from featurestore.audit.sampling import DEFAULT_ROWS, Effort
         from featurestore.audit.tables import audit_table
 
-        effort = Effort(DEFAULT_ROWS if rows is None else max(int(rows), 0), int(seed))
-        if (dataset and table is not None) or (columns and table is None):
+        effort = Effort(DEFAULT_ROWS if rows is None else max(int(rows), 0), int(seed), worth)
+        if ((dataset or worth) and table is not None) or (columns and table is None):
             raise Error("Name either a dataset, or a table and its columns.")
-        file = Path(table) if isinstance(table, str | os.PathLike) else None
-        with self._open(also_readable=[file.resolve().parent] if file else []) as workspace:
+        with self._open(brought=table) as workspace:
             if table is None:
                 return audit_datasets(workspace, dataset, effort)
-            return audit_table(workspace, file or table, columns or {}, effort)
+            return audit_table(workspace, table, columns or {}, effort)
 
     def explain(self, dataset: str, column: str, key: Mapping[str, object]) -> Explanation:
         """The source rows behind one value, and those withheld from it. `key` has columns that single its row out."""
@@ -191,18 +201,10 @@ class Project:
         memory_limit: str | None = None,
     ) -> Snapshot:
         """Build a dataset's training table. The name can be left out if there is only one dataset."""
-        from featurestore.registry.registry import open_registry
-        from featurestore.snapshots.building import build_snapshot
-        from featurestore.snapshots.snapshot import check_export_path
-
         with self._open(memory_limit=memory_limit) as workspace:
             compiled = _dataset(workspace, dataset)
-            target = export and check_export_path(
-                export, [path for table in compiled.all_inputs for path in table.stamps]
-            )
-            with open_registry(workspace.state) as registry:
-                snapshot = build_snapshot(workspace, compiled, full_refresh)
-                registry.record_build(snapshot.manifest)
+            target = _export_path(export, compiled)
+            snapshot = _built(workspace, compiled, full_refresh)
         if target:
             snapshot.export(target)
         return snapshot
@@ -224,7 +226,6 @@ class Project:
 
     def show(self, name: str | None = None) -> Snapshot:
         """A dataset's current snapshot, the one whose id starts with `name`, or else the last one built."""
-        from featurestore.registry.registry import open_registry
         from featurestore.snapshots.snapshot import Snapshot
 
         state = StateFolder(self.path)
@@ -241,8 +242,128 @@ class Project:
         from featurestore.snapshots.serving import features_for
 
         with self._open() as workspace:
-            result: Frame = features_for(workspace, frame, _names(features), history_through)
+            through = None if history_through is None else given_day("history_through", history_through)
+            result: Frame = features_for(workspace, frame, _names(features), through)
             return result
+
+    def suggest_splits(
+        self, dataset: str | None = None, *, test: float = 0.2, calibration: float = 0, validation: float = 0
+    ) -> list[Suggestion]:
+        """Literal dates that give the splits these shares of the mature rows."""
+        from featurestore.snapshots.suggesting import suggest_splits
+
+        with self._open() as workspace:
+            shares = {"validation": validation, "calibration": calibration, "test": test}
+            return suggest_splits(workspace, _dataset(workspace, dataset), shares)
+
+    def evaluate(
+        self,
+        dataset: str | None = None,
+        *,
+        label: str | None = None,
+        model: Any = "auto",
+        encode: Mapping[str, str] | None = None,
+        offline_features: bool = False,
+        predictions: Any = None,
+        final: bool = False,
+        subgroups: str | Iterable[str] = (),
+        cluster: str | Iterable[str] = (),
+        top: float = 0.2,
+    ) -> list[Run]:
+        """A run for each label, measured on validation or, if there is none or the look is `final`, on test.
+
+        `model` is "boosting", "logistic" or a scikit-learn estimator. `predictions`, a file or a frame, replaces it.
+        """
+        from featurestore.evaluation.evaluating import Reporting
+        from featurestore.evaluation.operations import Fitting
+
+        fitting = Fitting(model, encode or {}, offline_features)
+        with self._evaluating(dataset, label, brought=predictions) as operations:
+            return operations.evaluate(fitting, Reporting(final, _names(subgroups), _names(cluster), top), predictions)
+
+    def backtest(
+        self,
+        dataset: str | None = None,
+        *,
+        label: str | None = None,
+        model: Any = "auto",
+        encode: Mapping[str, str] | None = None,
+        offline_features: bool = False,
+        origins: Iterable[str | dt.date] = (),
+        final: bool = False,
+        cluster: str | Iterable[str] = (),
+    ) -> list[Backtest]:
+        """Fit at each origin on what was known then, and measure up to the next. Only `final` opens test."""
+        from featurestore.evaluation.operations import Fitting
+
+        days = [given_day("origins", origin) for origin in origins]
+        with self._evaluating(dataset, label) as operations:
+            return operations.backtest(Fitting(model, encode or {}, offline_features), days, _names(cluster), final)
+
+    def runs(self, dataset: str | None = None) -> list[Run]:
+        """The recorded runs, oldest first, each with its `standing`."""
+        with self._ledger() as ledger:
+            return ledger.with_standing(ledger.runs(dataset))
+
+    def compare(self, runs: Iterable[int]) -> Comparison:
+        """Each run against the first. They must share their calendar, horizon, label and rows."""
+        from featurestore.release.contests import compare
+
+        with self._open() as workspace, self._ledger() as ledger:
+            return compare(workspace, [ledger.run(number) for number in runs])
+
+    def promote(self, run: int | str | None = None, *, label: str | None = None) -> Decision:
+        """Put a run's model in service, if the decision is to `release` it. A dataset stands for its latest run."""
+        from featurestore.evaluation.ledger import only
+        from featurestore.release.decisions import Gate
+
+        with self._open() as workspace, self._ledger() as ledger:
+            return Gate(workspace, ledger).promote(only(ledger.find(run, label)))
+
+    def retire(self, dataset: str | None = None, *, label: str | None = None) -> Run:
+        """Take the promoted model out of service."""
+        with self._ledger() as ledger:
+            ledger.decide(run := ledger.promoted(dataset, label), "retired", [], incumbent=run)
+            return run
+
+    def score(
+        self,
+        dataset: str | None = None,
+        rows: Any = None,
+        *,
+        label: str | None = None,
+        since: str | dt.date | None = None,
+        export: str | os.PathLike[str] | None = None,
+    ) -> Any:
+        """The promoted model's predictions, added to a frame of the same kind, or else as an Arrow table.
+
+        `rows` is a frame or a file. Without it they are the dataset's own, from the day `since` on.
+        """
+        from featurestore.inputs.frames import as_arrow
+        from featurestore.release.scoring import Scorer
+        from featurestore.snapshots import exporting
+
+        if since and rows is not None:
+            raise Error("Give either the rows, or the day since which to take the dataset's own.")
+        with self._open(brought=rows) as workspace, self._ledger() as ledger:
+            run = ledger.promoted(dataset, label)
+            compiled = _dataset(workspace, run.dataset)
+            target, scorer = _export_path(export, compiled), Scorer(workspace, run, compiled)
+            scores = (
+                scorer.of_dataset(given_day("since", since) if since else None) if rows is None else scorer.given(rows)
+            )
+        if target:
+            exporting.export([as_arrow(scores, "The scores")], target)
+        return scores
+
+    def report(
+        self, run: int | str | None = None, *, label: str | None = None, output: str | os.PathLike[str] | None = None
+    ) -> Packet:
+        """Write the review packet for a run, or for the latest of each of a dataset's labels."""
+        from featurestore.release.packet import write_packet
+
+        with self._open() as workspace, self._ledger() as ledger:
+            return write_packet(workspace, ledger, ledger.find(run, label), Path(output) if output else None)
 
     def clean(self) -> int:
         """Empty the cache, and return the bytes freed. Snapshots stay."""
@@ -251,6 +372,36 @@ class Project:
 
     def _open(self, **options: Any) -> AbstractContextManager[Workspace]:
         return open_workspace(self.path, self._seeds, self._variables, **options)
+
+    @contextmanager
+    def _ledger(self) -> Iterator[Ledger]:
+        from featurestore.evaluation.ledger import Ledger
+
+        with file_errors(), open_registry(StateFolder(self.path)) as registry:
+            yield Ledger(registry)
+
+    @contextmanager
+    def _evaluating(self, dataset: str | None, label: str | None, **options: Any) -> Iterator[Operations]:
+        from featurestore.evaluation.operations import Operations
+
+        with self._open(**options) as workspace, self._ledger() as ledger:
+            compiled = _dataset(workspace, dataset)
+            yield Operations(workspace, ledger, compiled, _built(workspace, compiled), label)
+
+
+def _built(workspace: Workspace, dataset: CompiledDataset, full_refresh: bool = False) -> Snapshot:
+    from featurestore.snapshots.building import build_snapshot
+
+    with open_registry(workspace.state) as registry:
+        snapshot = build_snapshot(workspace, dataset, full_refresh)
+        registry.record_build(snapshot.manifest)
+    return snapshot
+
+
+def _export_path(path: str | os.PathLike[str] | None, dataset: CompiledDataset) -> Path | None:
+    from featurestore.snapshots.exporting import check_export_path
+
+    return check_export_path(path, [file for table in dataset.all_inputs for file in table.stamps]) if path else None
 
 
 def _names(names: str | Iterable[str]) -> list[str]:

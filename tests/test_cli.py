@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -12,13 +13,14 @@ from tests.support import REPOSITORY, run, write
 @pytest.fixture(scope="module")
 def starter(tmp_path_factory):
     root = tmp_path_factory.mktemp("starter")
-    assert run(root, "init").exit_code == run(root, "build").exit_code == 0
+    assert [run(root, verb).exit_code for verb in ("init", "build", "evaluate", "promote")] == [0] * 4
     return root
 
 
-@pytest.mark.parametrize("verb", sorted(set(main.commands) - {"init"}))
+@pytest.mark.parametrize("verb", sorted(set(main.commands) - {"init", "retire"}))
 def test_every_verb_answers_in_text_and_in_json(starter, verb):
     words = {"diff": ["late_payment"] * 2, "explain": ["late_payment", "late_rate", "--key", "invoice_id=1500"]}
+    words |= {"splits": ["suggest"], "score": ["--since", "2025-06-01"]}
     command = [verb, *words.get(verb, ())]
     text, as_json = run(starter, *command), run(starter, *command, "--output-format", "json")
     assert (text.exit_code, as_json.exit_code) == (0, 0)
@@ -28,13 +30,24 @@ def test_every_verb_answers_in_text_and_in_json(starter, verb):
 @pytest.mark.parametrize("verb", main.commands)
 def test_every_verb_is_documented_and_is_a_method(verb):
     assert f"`featurestore {verb}" in (REPOSITORY / "docs/reference.md").read_text()
-    assert callable(getattr(Project, verb))
+    assert callable(getattr(Project, {"splits": "suggest_splits"}.get(verb, verb)))
 
 
 def test_the_summary_has_rows_by_split_and_status_with_dates(starter):
     lines = [line.split() for line in run(starter, "build").stdout.splitlines()]
     assert ["test", "2025-04-01", "2025-06-30", "248"] in lines
     assert ["paid_late", "test", "168", "0", "80"] in lines
+
+
+def test_runs_are_compared_and_a_model_is_retired(starter, tmp_path):
+    copy = shutil.copytree(starter, tmp_path / "copy")
+    second = json.loads(run(copy, "evaluate", "--model", "boosting", "--output-format", "json").stdout)["runs"][0][
+        "number"
+    ]
+    assert f"Run {second}'s gain over run 1 in Brier score" in run(copy, "runs", "--compare", 1, second).stdout
+    assert "in service" in run(copy, "runs").stdout
+    assert run(copy, "retire").exit_code == 0
+    assert "in service" not in run(copy, "runs").stdout
 
 
 def test_ls_gives_both_clocks(starter):
@@ -47,7 +60,7 @@ def test_ls_gives_both_clocks(starter):
     [
         (["build", "late_paymnet"], "Did you mean `late_payment`"),
         (["build", "invoices"], "is a source"),
-        (["build", "--export", "out.csv"], "ends in .parquet"),
+        (["build", "--export", "out.xlsx"], "ends in .parquet or .csv"),
         (["build", "--export", "nowhere/out.parquet"], "no folder"),
         (["build", "--memory-limit", "2"], "not a size"),
         (["build", "--engine", "abacus"], "duckdb"),
@@ -56,6 +69,12 @@ def test_ls_gives_both_clocks(starter):
         (["lint", "--label-table", "labels"], "--time-column"),
         (["show", "nothing"], "no snapshot of `nothing`"),
         (["rule", "wall-clok"], "Did you mean `wall-clock`"),
+        (["promote", "99"], "no run 99"),
+        (["report", "--output", "nowhere/page.html"], "folder that exists"),
+        (["runs", "--compare", "1"], "at least two"),
+        (["score"], "no rows from 2025-07-01"),
+        (["splits", "suggest", "--test", "100%"], "leave some rows"),
+        (["retire", "--label", "other"], "No model is promoted"),
         (["init"], "already exists"),
     ],
 )

@@ -14,7 +14,7 @@ from featurestore.audit.clocks import doubts
 from featurestore.audit.datasets import DatasetReplay, groups_in_two_splits
 from featurestore.audit.features import FeatureReplay
 from featurestore.audit.giveaways import giveaways
-from featurestore.audit.report import NO_ROWS, Audited, AuditReport, Notice
+from featurestore.audit.report import NO_ROWS, Audited, AuditReport, Notice, Worth
 from featurestore.audit.restatements import restatements
 from featurestore.audit.sampling import Effort
 from featurestore.audit.stage import Histories
@@ -39,17 +39,19 @@ class Audit:
     """`names` are the definitions to report on."""
 
     def __init__(self, workspace: Workspace, names: Sequence[str], effort: Effort) -> None:
-        self._workspace, self._database, self._effort, self._names = workspace, workspace.database, effort, names
+        self._workspace, self._database, self._effort = workspace, workspace.database, effort
         self._histories = Histories(Sources(workspace.database))
         self._linted = lint(workspace.compiler, names)
         self._findings = [Notice.of(finding) for finding in self._linted.findings if finding.severity != "warning"]
         self._results: dict[str, list[Audited]] = {name: [] for name in names}
-        self._done: set[object] = set()
+        self._worths: list[Worth] = []
+        self._doubted: set[CompiledSource] = set()
+        self._values: dict[tuple[CompiledFeature, dt.date | None, str], pa.Table | None] = {}
 
     def report(self) -> AuditReport:
         definitions = [self._combined(name, results) for name, results in self._results.items()]
         return AuditReport(
-            definitions, list(dict.fromkeys(self._findings)), list(dict.fromkeys(self._linted.assumptions))
+            definitions, list(dict.fromkeys(self._findings)), self._linted.assumptions, worths=self._worths
         )
 
     def _combined(self, name: str, results: list[Audited]) -> Audited:
@@ -79,7 +81,7 @@ class Audit:
         rows = self._with_as_of(rows)
         with self._noting(dataset):
             checks.before_running(dataset, rows)
-        for source in dict.fromkeys(source for label in dataset.labels for source in label.sources):
+        for source in dataset.label_sources:
             with self._noting(dataset):
                 checks.extract_is_fresh(source, dataset)
         self._replay(dataset, lambda: DatasetReplay(self._histories, dataset, rows, self._effort).run())
@@ -97,6 +99,18 @@ class Audit:
         with self._noting(dataset):
             self._findings += groups_in_two_splits(self._database, dataset, rows)
             self._findings += restatements(self._workspace.state, dataset, self._histories.sources)
+        if self._effort.weighs_leaks:
+            self._weigh(dataset, rows)
+
+    def _weigh(self, dataset: CompiledDataset, rows: Rows) -> None:
+        from featurestore.audit.worth import Appraisal
+
+        leaky = [f for f in dataset.features if any(result.verdict == "leaks" for result in self._results[f.name])]
+        try:
+            with blamed_on(dataset.path):
+                self._worths += Appraisal(self._histories, dataset, rows, self._effort).worths(leaky) if leaky else ()
+        except Error as error:
+            self._findings.append(Notice("not-weighed", "warning", dataset.name, dataset.path, str(error)))
 
     def _giveaways(self, labels: pa.Table, columns: dict[Compiled, pa.Table]) -> None:
         for name in (name for name in labels.column_names if f"{name}__status" in labels.column_names):
@@ -114,20 +128,20 @@ class Audit:
         features = list(dict.fromkeys(f for one in wanted for f in one.lineage() if isinstance(f, CompiledFeature)))
         checks, verdicts = Checks(self._histories.sources, through), self._linted.verdicts
         runner = FeatureRunner(rows, checks)
-        buildable = [f for f in features if all(verdicts[needed.name] != "rejected" for needed in f.lineage())]
+        keys = {feature: (feature, through, rows.digest_of(feature.spine.names)) for feature in features}
+        new = [feature for feature in features if keys[feature] not in self._values]
+        buildable = [f for f in new if all(verdicts[needed.name] != "rejected" for needed in f.lineage())]
         # Together, as in a build. If that fails, each is run alone below, where the failure is noted.
         with suppress(Error):
             runner.values(buildable)
-        values = {}
-        for feature in features:
+        for feature in new:
+            self._values[keys[feature]] = None
             with self._noting(feature):
                 checks.before_running(feature, rows)
                 if feature in buildable:
-                    values[feature] = runner.values([feature])[0]
-            if (key := (feature, through, rows.digest_of(feature.spine.names))) not in self._done:
-                self._done.add(key)
-                self.compare(feature, rows, through, values.get(feature))
-        return values
+                    self._values[keys[feature]] = runner.values([feature])[0]
+            self.compare(feature, rows, through, self._values[keys[feature]])
+        return {feature: values for feature, key in keys.items() if (values := self._values[key]) is not None}
 
     def compare(self, feature: CompiledFeature, rows: Rows, through: dt.date | None, values: pa.Table | None) -> None:
         log.info("Replaying %s", feature.name)
@@ -137,8 +151,8 @@ class Audit:
 
     def clocks(self, reader: Compiled) -> None:
         for source in reader.lineage():
-            if isinstance(source, CompiledSource) and source.table.outcomes and source not in self._done:
-                self._done.add(source)
+            if isinstance(source, CompiledSource) and source.table.outcomes and source not in self._doubted:
+                self._doubted.add(source)
                 with self._noting(source):
                     self._findings += doubts(self._database, source, self._histories.sources.relation(source))
 
@@ -170,12 +184,8 @@ def audit_datasets(workspace: Workspace, name: str | None, effort: Effort) -> Au
     compiler = workspace.compiler
     names = [compiler.named(name, "dataset").name] if name else compiler.definitions.of_kind("dataset")
     outcomes = [compiler.compile(name) for name in names]
-    reached = list(outcomes)
-    for outcome in reached:
-        reached += [needed for needed in outcome.needs if needed not in reached]
-    audit = Audit(
-        workspace, list(dict.fromkeys(o.definition.name for o in reached) if name else compiler.definitions), effort
-    )
+    reached = [needed.definition.name for needed in outcomes[0].reached()] if name else compiler.definitions
+    audit = Audit(workspace, list(dict.fromkeys(reached)), effort)
     for outcome in outcomes:
         if isinstance(outcome.compiled, CompiledDataset):
             audit.dataset(outcome.compiled)

@@ -93,11 +93,11 @@ class _Explainer:
         self._histories, self._feature, self._through = histories, feature, through
         self._stage, spine = Stage(histories, feature, through, rows), feature.spine
         self._sql = f"select {comparable(feature.values.only(values), 'v')} from {self._stage.result} as v"
-        clock = MATURES_AT if MATURES_AT in spine.types else AS_OF
+        clock = feature.cutoff
         time, *texts, _ = histories.database.execute(f"select {clock}::timestamp, columns(*)::varchar from {rows}")[0]
         if time is None:
             raise Error(f"That row has no `{MATURES_AT}`, so it is not eligible for `{feature.name}`.")
-        self._cutoff = Cutoff.at(time) if clock == AS_OF else Cutoff.through(time, spine.types[clock])
+        self._cutoff = Cutoff.of(feature, time)
         self._row: Shown = dict(zip(spine.names, texts, strict=True))
         self._value = self._without(None)
 

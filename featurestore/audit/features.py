@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 from functools import cached_property
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -25,6 +26,28 @@ _COMPANY = 2_000
 """A full run as written has the chosen rows and this many others, since a range join over all may take hours."""
 
 
+class _Runs(NamedTuple):
+    """What a spine row gets: from the build, from the SQL on all the data, and from replay, in both row orders."""
+
+    full: list[Row]
+    written: list[Row]
+    backwards: list[Row]
+    alone: list[Row]
+    alone_backwards: list[Row]
+
+    def column(self, place: int) -> _Runs:
+        return _Runs(*([row[place : place + 1] for row in run] for run in self))
+
+    def odd_one(self) -> list[Row] | None:
+        return next((run for run in reversed(self) if not same_rows(run, self.full)), None)
+
+    def is_unstable(self) -> bool:
+        """A replay that no full run gives is a leak, even if the full runs differ among themselves."""
+        is_among_them = any(same_rows(self.alone, run) for run in (self.full, self.written, self.backwards))
+        varies = not same_rows(self.written, self.backwards)
+        return not same_rows(self.alone, self.alone_backwards) or (varies and is_among_them)
+
+
 class FeatureReplay:
     """`given` has a full run's values for the rows, some columns or all. Without it, the SQL as written gives them."""
 
@@ -39,7 +62,6 @@ class FeatureReplay:
     ) -> None:
         self._histories, self._database, self._feature, self._through = histories, histories.database, feature, through
         self._given, self._values = given, feature.values if given is None else feature.values.only(given.column_names)
-        self._cutoff = MATURES_AT if feature.header.kind == "label" else AS_OF
         every = self._distinct_rows(rows)
         self._count = self._database.execute(f"select count(*) from {every}")[0][0]
         tables = {source: histories.table(source, through) for source in timed_sources(feature)}
@@ -84,10 +106,9 @@ class FeatureReplay:
         spine, found = self._feature.spine, {}
         text = ", ".join(f"{quote(name)}::varchar" for name in spine.names)
         for number, time, *values in self._database.execute(
-            f"select {NUMBER}, {self._cutoff}::timestamp, {text} from {self._rows} where {self._is_chosen}"
+            f"select {NUMBER}, {self._feature.cutoff}::timestamp, {text} from {self._rows} where {self._is_chosen}"
         ):
-            cutoff = Cutoff.at(time) if self._cutoff == AS_OF else Cutoff.through(time, spine.types[MATURES_AT])
-            found[number] = cutoff, dict(zip(spine.names, values, strict=True))
+            found[number] = Cutoff.of(self._feature, time), dict(zip(spine.names, values, strict=True))
         return found
 
     def _replay(
@@ -130,30 +151,20 @@ class FeatureReplay:
         """Of a column that leaks or, failing that and enough earlier ones, of one that is unstable."""
         spine_row, unstable = self._spine_rows[number][1], []
         entity = {name: value for name, value in spine_row.items() if name not in (AS_OF, MATURES_AT)}
-        runs = (
-            self._full[number],
-            self._as_written[number],
-            self._backwards[number],
-            replayed,
-            self._replay(self._other_order, number),
-        )
+        alone_backwards = self._replay(self._other_order, number)
+        runs = _Runs(self._full[number], self._as_written[number], self._backwards[number], replayed, alone_backwards)
         for place, (name, _) in enumerate(self._values.columns):
-            full, written, backwards, alone, alone_backwards = columns = [
-                [row[place : place + 1] for row in run] for run in runs
-            ]
-            other = next((column for column in columns[::-1] if not same_rows(column, full)), None)
-            if other is None:
+            column = runs.column(place)
+            if (other := column.odd_one()) is None:
                 continue
-            who = entity, spine_row[AS_OF] or "", spine_row[self._cutoff] or "", name, _shown(full)
-            varies = not same_rows(written, backwards)
-            if not same_rows(alone, alone_backwards) or (
-                varies and any(same_rows(alone, run) for run in (full, written, backwards))
-            ):
+            who = entity, spine_row[AS_OF] or "", spine_row[self._feature.cutoff] or "", name, _shown(column.full)
+            if column.is_unstable():
                 unstable.append(
                     Witness(*who, _shown(other), "It depends on the order of rows, or on chance", unstable=True)
                 )
-            elif not same_rows(alone, full):
-                return [Witness(*who, _shown(alone), *self._cause(number, place, entity, alone, written))]
+            elif not same_rows(column.alone, column.full):
+                cause = self._cause(number, place, entity, column.alone, column.written)
+                return [Witness(*who, _shown(column.alone), *cause)]
         return unstable[: len(earlier) < MOST_WITNESSES]
 
     def _cause(

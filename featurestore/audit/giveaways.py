@@ -25,19 +25,25 @@ def giveaways(
     types = database.describe("from __table", __table=table).types
     kind = types.pop("__label")
     rows = f"(from (from __table where __label is not null) using sample reservoir({_LOOKED_AT} rows) repeatable (0))"
+    measure, sql = ("ROC AUC", _AUC) if kind == BOOLEAN else ("rank correlation", _CORRELATION)
     for name, type in types.items() if kind == BOOLEAN or is_number(kind) else ():
-        if type == BOOLEAN or is_number(type):
-            ranks = (
-                f"rank() over (order by {v}) + (count(*) over (partition by {v}) - 1) / 2"
-                for v in (quote(name), "__label")
-            )
-            ranked = "select __label, {} as r, {} as label_r from {}".format(*ranks, rows)
-            measure, sql = ("ROC AUC", _AUC) if kind == BOOLEAN else ("rank correlation", _CORRELATION)
-            strength, enough = database.execute(f"{sql} from ({ranked})", __table=table)[0]
-            if enough >= _ENOUGH and strength >= _NEARLY:
-                message = f"`{name}` alone nearly gives `{label}` away, with a {measure} of {strength:.3f}."
-                help = "Check that all it is made from was really known at `as_of`."
-                yield Notice("label-giveaway", "warning", giver.name, giver.path, message, help)
+        value = quote(name) if type == BOOLEAN or is_number(type) else _mean_label_by(quote(name))
+        ranks = (f"rank() over (order by {v}) + (count(*) over (partition by {v}) - 1) / 2" for v in ("v", "__label"))
+        ranked = (
+            "select __label, {} as r, {} as label_r".format(*ranks)
+            + f" from (select __label, {value} as v from {rows})"
+        )
+        strength, enough = database.execute(f"{sql} from ({ranked})", __table=table)[0]
+        if enough >= _ENOUGH and strength >= _NEARLY:
+            message = f"`{name}` alone nearly gives `{label}` away, with a {measure} of {strength:.3f}."
+            help = "Check that all it is made from was really known at `as_of`."
+            yield Notice("label-giveaway", "warning", giver.name, giver.path, message, help)
+
+
+def _mean_label_by(category: str) -> str:
+    """Rare values are taken together, since each would otherwise tell its own rows' labels."""
+    alike = f"over (partition by {category})"
+    return f"case when count(*) {alike} >= {_ENOUGH} then avg(__label::double) {alike} end"
 
 
 _AUC = """

@@ -93,12 +93,35 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Worth:
+    """A model's metric with a leaky feature as written, and with its replay: each a `value`, `low` and `high`."""
+
+    dataset: str
+    feature: str
+    label: str
+    metric: str
+    as_written: dict[str, Any]
+    replayed: dict[str, Any]
+    measured_on: str
+
+    def __str__(self) -> str:
+        from featurestore.evaluation.records import Figure
+
+        return (
+            f"With `{self.feature}` as written, a model of `{self.label}` has a {self.metric} of "
+            f"{Figure(**self.as_written)}. "
+            f"With replayed values it has {Figure(**self.replayed)}. Measured on a sample of {self.measured_on}"
+        )
+
+
+@dataclass(frozen=True)
 class AuditReport:
     definitions: list[Audited]
     findings: list[Notice]
     assumptions: list[str]
     unchecked_columns: list[str] = field(default_factory=list)
     """Of a table made elsewhere, those that no feature gives."""
+    worths: list[Worth] = field(default_factory=list)
 
     @property
     def verdicts(self) -> dict[str, Verdict]:

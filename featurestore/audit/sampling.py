@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from featurestore.audit.stage import NUMBER
-from featurestore.definitions.catalog import AS_OF, DATE, MATURES_AT
+from featurestore.definitions.catalog import AS_OF, DATE
 from featurestore.definitions.sql import quote, quoted
 from featurestore.engine.compiled import CompiledFeature, CompiledSource
 from featurestore.storage.database import Database
@@ -23,6 +23,7 @@ _LOOKED_AT = 20_000
 class Effort:
     rows: int = DEFAULT_ROWS
     seed: int = 0
+    weighs_leaks: bool = False
 
     def shuffled(self, value: str) -> str:
         """An ORDER BY key."""
@@ -62,7 +63,7 @@ def chosen_rows(
 
 
 def _suspects(feature: CompiledFeature, source: CompiledSource, table: str, rows: str, sample: str) -> Iterator[str]:
-    declared, cutoff = source.table, f"s.{MATURES_AT if feature.header.kind == 'label' else AS_OF}"
+    declared, cutoff = source.table, f"s.{feature.cutoff}"
     keys = [name for name in feature.header.entity if declared.schema.types.get(name) == feature.spine.types[name]]
     same_entity = [f"h.{quote(name)} = s.{quote(name)}" for name in keys]
     known, event = quote(declared.known_at or ""), quote(declared.event_time or "")

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from featurestore.audit.values import Row
-from featurestore.definitions.catalog import DATE
+from featurestore.definitions.catalog import AS_OF, DATE
 from featurestore.definitions.definition import REFS, SPINE
 from featurestore.definitions.sql import literal, quote, quoted
 from featurestore.engine.compiled import Compiled, CompiledFeature, CompiledSource
@@ -56,9 +56,12 @@ class Cutoff:
         return cls(as_of, as_of, as_of + TICK)
 
     @classmethod
-    def through(cls, matures_at: dt.datetime, type: str) -> Cutoff:
-        end = matures_at + (dt.timedelta(days=1) if type == DATE else TICK)
-        return cls(matures_at, end, end)
+    def of(cls, feature: CompiledFeature, time: dt.datetime) -> Cutoff:
+        """A feature sees up to its `as_of`, and a label through its `matures_at`."""
+        if feature.cutoff == AS_OF:
+            return cls.at(time)
+        end = time + (dt.timedelta(days=1) if feature.spine.types[feature.cutoff] == DATE else TICK)
+        return cls(time, end, end)
 
     def moved_to(self, end: dt.datetime) -> Cutoff:
         """With the wall clock left where it was."""

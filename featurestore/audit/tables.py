@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import glob
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -15,19 +13,16 @@ from featurestore.audit.report import AuditReport
 from featurestore.audit.sampling import Effort
 from featurestore.compiler.workspace import Workspace
 from featurestore.definitions.catalog import AS_OF, fold
-from featurestore.definitions.definition import RawInput, ReadOptions
 from featurestore.definitions.headers import FeatureHeader
 from featurestore.engine.compiled import CompiledFeature
 from featurestore.engine.requests import requested_rows
 from featurestore.errors import Error, did_you_mean
-from featurestore.inputs.frames import as_arrow
-from featurestore.storage.database import blamed_on
 
 
-def audit_table(workspace: Workspace, source: Path | Any, columns: Mapping[str, str], effort: Effort) -> AuditReport:
+def audit_table(workspace: Workspace, source: Any, columns: Mapping[str, str], effort: Effort) -> AuditReport:
     """`columns` gives the project's name for a column of the table."""
-    label, compiler = str(source) if isinstance(source, Path) else "The table", workspace.compiler
-    table, spellings = _renamed(_read(workspace, source, label), columns, label)
+    (table, label), compiler = workspace.read_table(source, "The table"), workspace.compiler
+    table, spellings = _renamed(table, columns, label)
     headers = {
         name: file.header for name, file in compiler.definitions.items() if isinstance(file.header, FeatureHeader)
     }
@@ -51,18 +46,6 @@ def audit_table(workspace: Workspace, source: Path | Any, columns: Mapping[str, 
         audit.clocks(feature)
     checked = {name for feature, names in given.items() for name in (*names, *feature.spine.names)}
     return replace(audit.report(), unchecked_columns=[own for name, own in spellings.items() if name not in checked])
-
-
-def _read(workspace: Workspace, source: Path | Any, label: str) -> pa.Table:
-    if not isinstance(source, Path):
-        return as_arrow(source, label)
-    if not source.is_file():
-        raise Error(f"There is no file {label}. Give the path of a CSV or Parquet file.")
-    found = workspace.inputs.open(
-        "", RawInput("file", glob.escape(str(source.resolve())), ReadOptions()), inclusive=False
-    )
-    with blamed_on(label):
-        return workspace.database.table(f"from {found.relation}")
 
 
 def _renamed(table: pa.Table, columns: Mapping[str, str], label: str) -> tuple[pa.Table, dict[str, str]]:

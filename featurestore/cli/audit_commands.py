@@ -8,26 +8,21 @@ from typing import Any
 
 import click
 
-from featurestore.cli.plumbing import Invocation, echo_json, progress, verb
-
-
-def _pairs(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in pair for pair in pairs):
-        raise click.BadParameter(f"write {option.metavar}.")
-    return dict(pair.partition("=")[::2] for pair in pairs)
+from featurestore.cli.plumbing import Invocation, echo_json, pairs, progress, verb
 
 
 @click.command()
 @click.argument("dataset", required=False)
 @click.option("--rows", type=click.IntRange(min=1), help="How many rows of each definition to replay.  [default: 200]")
 @click.option("--seed", type=int, default=0, help="Decides which rows those are.")
+@click.option("--worth", is_flag=True, help="For each leaky feature, measure a model with it and with its replay.")
 @click.option("--table", metavar="FILE", help="Check a training table that another tool made.")
 @click.option(
     "--column",
     "columns",
     multiple=True,
     metavar="THEIRS=OURS",
-    callback=_pairs,
+    callback=pairs,
     help="With --table: a column's name here.",
 )
 @verb("text", "json", "junit", "sarif", "html")
@@ -44,7 +39,7 @@ def audit(invocation: Invocation, dataset: str | None, **options: Any) -> None:
 @click.command()
 @click.argument("dataset")
 @click.argument("column")
-@click.option("--key", multiple=True, required=True, metavar="COLUMN=VALUE", callback=_pairs, help="Singles a row out.")
+@click.option("--key", multiple=True, required=True, metavar="COLUMN=VALUE", callback=pairs, help="Singles a row out.")
 @verb()
 def explain(invocation: Invocation, dataset: str, column: str, key: dict[str, str]) -> None:
     """List the source rows behind one value, and those withheld as not yet known."""

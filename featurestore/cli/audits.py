@@ -36,6 +36,8 @@ def _print_text(report: AuditReport) -> None:
         click.echo(f"{verdict}  {audited.name:<{width}}  {audited.reason or f'replayed {tested}'}")
         for witness in audited.witnesses:
             click.echo(f"  - {witness}")
+    for worth in report.worths:
+        click.echo(f"\n{worth}")
     if report.unchecked_columns:
         click.echo(f"\nColumns not checked: {', '.join(report.unchecked_columns)}")
     if report.assumptions:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-import math
 import shlex
 import sys
 from typing import Any
 
 import click
 
+from featurestore.cli import model_commands
 from featurestore.cli.audit_commands import audit, diff_, explain
 from featurestore.cli.plumbing import Invocation, echo_json, progress, verb
 from featurestore.version import __version__
 
 
-@click.group(commands=[audit, explain, diff_], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[audit, explain, diff_, *model_commands.COMMANDS], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="featurestore")
 def main() -> None:
     """Write features in SQL, prove that none uses the future, and build training tables.
@@ -121,7 +123,7 @@ def compile_(invocation: Invocation, names: tuple[str, ...]) -> None:
 
 @main.command()
 @click.argument("dataset", required=False)
-@click.option("--export", metavar="FILE.parquet", help="Also write the table to one file.")
+@click.option("--export", metavar="FILE", help="Also write the table to one .parquet or .csv file.")
 @click.option("--full-refresh", is_flag=True, help="Compute everything again, ignoring the cache.")
 @click.option(
     "--engine", type=click.Choice(["duckdb"]), default="duckdb", expose_value=False, help="What runs the SQL."
@@ -164,20 +166,14 @@ def plan(invocation: Invocation, dataset: str | None) -> None:
 @verb()
 def show(invocation: Invocation, snapshot: str | None, rows: int) -> None:
     """Show a snapshot's manifest and first rows. Name it by its dataset, or by the start of its id."""
-    from featurestore.cli.tables import print_details, print_summary
+    from featurestore.cli.tables import json_rows, print_details, print_summary
 
     found = invocation.project().show(snapshot)
-    first_rows = found.head(rows).to_pylist()
     if invocation.wants_json:
-        rows_as_json = [{name: _as_json(value) for name, value in row.items()} for row in first_rows]
-        echo_json(found.manifest | {"path": found.path, "first_rows": rows_as_json})
+        echo_json(found.manifest | {"path": found.path, "first_rows": json_rows(found.head(rows))})
     else:
         print_summary(found)
-        print_details(found, first_rows)
-
-
-def _as_json(value: object) -> object:
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+        print_details(found, found.head(rows).to_pylist())
 
 
 @main.command()

@@ -74,6 +74,13 @@ def verb(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return decorate
 
 
+def pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    """For an option that is given as NAME=VALUE, many times."""
+    if not all("=" in pair for pair in given):
+        raise click.BadParameter(f"write {option.metavar}.")
+    return dict(pair.partition("=")[::2] for pair in given)
+
+
 def _variable(assignment: str) -> tuple[str, Any]:
     name, equals, value = assignment.partition("=")
     if not equals:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,8 @@ from rich.console import Console
 from rich.table import Column, Table
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from featurestore.compiler.listing import Listing
     from featurestore.snapshots.planning import FeaturePlan
     from featurestore.snapshots.snapshot import Snapshot
@@ -89,6 +92,17 @@ def print_details(snapshot: Snapshot, first_rows: list[dict[str, Any]]) -> None:
     headings = ("column", "role", *(f"row {number}" for number in range(1, len(first_rows) + 1)))
     cells = ((c["name"], c["role"], *(_cell(row[c["name"]]) for row in first_rows)) for c in manifest["columns"])
     print_table(headings, cells)
+
+
+def print_rows(table: pa.Table) -> None:
+    print_table(table.column_names, (list(map(_cell, row.values())) for row in table.to_pylist()))
+
+
+def json_rows(table: pa.Table) -> list[dict[str, object]]:
+    def as_json(value: object) -> object:
+        return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+    return [{name: as_json(value) for name, value in row.items()} for row in table.to_pylist()]
 
 
 def _cell(value: object) -> str:

@@ -41,6 +41,14 @@ class Outcome:
     def add(self, flaws: Iterable[Flaw]) -> None:
         self.unwaived += map(self.definition.finding, flaws)
 
+    def reached(self) -> list[Outcome]:
+        """This and all that it needs, the nearest first."""
+        found = {self: None}
+        for outcome in (pending := [self]):
+            pending += [needed for needed in dict.fromkeys(outcome.needs) if needed not in found]
+            found |= dict.fromkeys(outcome.needs)
+        return pending
+
     @property
     def findings(self) -> list[Finding]:
         return with_waivers(self.definition, [self])
@@ -89,11 +97,7 @@ class Compiler:
 
     def accepted(self, outcome: Outcome, kind: type[Kind]) -> Kind:
         """The compiled definition, unless it or anything that it needs is rejected."""
-        everything = {outcome: None}
-        for reached in (pending := [outcome]):
-            pending += [needed for needed in reached.needs if needed not in everything]
-            everything |= dict.fromkeys(reached.needs)
-        errors = list(dict.fromkeys(error for reached in reversed(everything) for error in reached.errors))
+        errors = list(dict.fromkeys(error for reached in reversed(outcome.reached()) for error in reached.errors))
         if errors or not isinstance(outcome.compiled, kind):
             causes = [error for error in errors if error.rule is not Rule.REJECTED_DEPENDENCY]
             raise Rejected(causes + [stray.finding(stray.flaw) for stray in self.definitions.strays if stray.flaw])

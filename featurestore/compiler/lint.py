@@ -35,7 +35,7 @@ def lint(compiler: Compiler, names: Sequence[str]) -> LintReport:
         judgements.append(Judgement(name, definition.kind, definition.path, verdict_of(found), obligations))
         findings += found
         assumptions += [text for variant in compiled for text in variant.assumptions]
-    return LintReport(judgements, findings, assumptions)
+    return LintReport(judgements, findings, sorted(set(assumptions)))
 
 
 def merged(reports: Sequence[LintReport], names: Sequence[str]) -> LintReport:

@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import glob
+import os
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from featurestore.compiler.compiler import Compiler
+from featurestore.definitions.definition import RawInput, ReadOptions
 from featurestore.definitions.loading import Definitions
-from featurestore.definitions.settings import load_settings, parse_memory
+from featurestore.definitions.settings import Settings, load_settings, parse_memory
 from featurestore.engine.compiled import Compiled, CompiledSource
 from featurestore.errors import Error
+from featurestore.inputs.frames import as_arrow
 from featurestore.inputs.reading import Inputs
-from featurestore.storage.database import Database
+from featurestore.storage.database import Database, blamed_on
 from featurestore.storage.files import StateFolder, file_errors, remove_folder
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 # Of a memory limit. The rest is for Python and its libraries, and for what the allocators keep.
 _DUCKDB_SHARE, _ARRAY_SHARE = 0.4, 0.35
@@ -23,6 +30,7 @@ _DUCKDB_SHARE, _ARRAY_SHARE = 0.4, 0.35
 
 @dataclass(frozen=True)
 class Workspace:
+    settings: Settings
     state: StateFolder
     scratch: Path
     """A folder for this run alone, which is not made until it is needed."""
@@ -44,6 +52,16 @@ class Workspace:
                 if source.inputs[name].stamps:
                     self.inputs.recorded.require_same(source.name, raw.location, source.inputs[name].schema)
 
+    def read_table(self, source: Any, label: str) -> tuple[pa.Table, str]:
+        """A file or a frame that a caller brings, and what to call it. `label` is for a frame."""
+        if not isinstance(source, str | os.PathLike):
+            return as_arrow(source, label), label
+        if not (path := Path(source)).is_file():
+            raise Error(f"There is no file {path}. Give the path of a CSV or Parquet file.")
+        found = self.inputs.open("", RawInput("file", glob.escape(str(path.resolve())), ReadOptions()), inclusive=False)
+        with blamed_on(str(path)):
+            return self.database.table(f"from {found.relation}"), str(path)
+
 
 @contextmanager
 def open_workspace(
@@ -53,21 +71,24 @@ def open_workspace(
     needs_data: bool = True,
     memory_limit: str | None = None,
     texts: Mapping[str, str] | None = None,
-    also_readable: Sequence[Path] = (),
+    brought: Any = None,
 ) -> Iterator[Workspace]:
-    """`texts` takes the place of what some definitions' files hold."""
+    """`texts` takes the place of what some definitions' files hold. `brought` is for `read_table`."""
     with file_errors():
         settings, state = load_settings(root), StateFolder(root)
         definitions = Definitions(root, settings.vars | dict(variables), texts)
         limit = memory_limit or settings.limits.memory
         memory = parse_memory(limit) if limit else None
-        folders = [root, *((root / folder).resolve() for folder in settings.inputs.folders), *also_readable]
+        folders = [root, *((root / folder).resolve() for folder in settings.inputs.folders)]
+        folders += [Path(brought).resolve().parent] if isinstance(brought, str | os.PathLike) else []
         scratch = state.scratch_path()
         database = Database([*folders, state.root.resolve()], scratch / "spill", memory and int(memory * _DUCKDB_SHARE))
         arrays = int((memory or database.memory) * _ARRAY_SHARE)
         try:
             with closing(database):
                 inputs = Inputs(state, folders, seeds, database, needs_data)
-                yield Workspace(state, scratch, arrays, database, inputs, Compiler(definitions, inputs, database))
+                yield Workspace(
+                    settings, state, scratch, arrays, database, inputs, Compiler(definitions, inputs, database)
+                )
         finally:
             remove_folder(scratch)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, Val
 
 from featurestore.definitions.catalog import AS_OF, MATURES_AT, SUPERSEDED_AT, fold
 from featurestore.definitions.durations import DAY, Duration, parse_duration
-from featurestore.errors import did_you_mean, listed
+from featurestore.errors import Error, did_you_mean, listed
 
 SPLITS = ("train", "validation", "calibration", "test")
 LONGEST_YEARS = 1000
@@ -57,6 +57,14 @@ def literal_day(value: Any) -> dt.date:
         return dt.date.fromisoformat(str(value))
     except ValueError:
         raise ValueError(f'{value!r} is not a day: write it as a literal, such as "2025-06-30"') from None
+
+
+def given_day(argument: str, day: str | dt.date) -> dt.date:
+    """From a caller, who may hold it as a timestamp at midnight."""
+    try:
+        return literal_day(str(day).removesuffix(" 00:00:00"))
+    except ValueError as error:
+        raise Error(f"`{argument}`: {error}.") from None
 
 
 Names = Annotated[tuple[str, ...], PlainValidator(_names)]
@@ -144,6 +152,7 @@ class FeatureHeader(SpineHeader):
     known_at: Column | None = None
     ttl: Length | None = None
     tie_break: Columns = ()
+    serving: bool = True
 
     @property
     def is_timeline(self) -> bool:
@@ -199,6 +208,8 @@ class DatasetHeader(Arguments):
     data_through: Day | None = None
     group: Columns = ()
     history: Literal["rolling", "frozen"] = "rolling"
+    periods: dict[str, tuple[Day, Day]] = {}
+    subgroups: Columns = ()
 
     @property
     def calendar(self) -> dict[str, tuple[dt.date, dt.date]]:
@@ -214,9 +225,9 @@ class DatasetHeader(Arguments):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for name, (first, last) in self.splits.items():
-            if name not in SPLITS:
-                raise BadArgument(name, f"There is no split `{name}`.", did_you_mean(name, SPLITS))
+        for name in (name for name in self.splits if name not in SPLITS):
+            raise BadArgument(name, f"There is no split `{name}`.", did_you_mean(name, SPLITS))
+        for name, (first, last) in (*self.splits.items(), *self.periods.items()):
             if last < first:
                 raise BadArgument(name, f"`{name}` ends before it starts.", "Give its first day, then its last.")
         for (earlier, (_, end)), (later, (start, _)) in itertools.pairwise(self.calendar.items()):
@@ -249,6 +260,6 @@ def read_arguments(model: type[Model], call: str, arguments: dict[str, Any]) -> 
     if name not in arguments:
         raise BadArgument(call, f"`{call}` needs `{name}`.", f"Add `{name}=...` to the call.")
     help = fault["msg"].removeprefix("Value error, ")
-    if name == "splits" and fault["type"] != "value_error":
-        help = 'give each split its first and last day, as in {"train": ["2024-01-01", "2024-12-31"]}'
+    if name in ("splits", "periods") and fault["type"] != "value_error":
+        help = 'give each its first and last day, as in {"train": ["2024-01-01", "2024-12-31"]}'
     raise BadArgument(name, f"`{name}` is not valid.", f"{help[0].upper()}{help[1:]}.")

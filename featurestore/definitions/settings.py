@@ -23,10 +23,15 @@ class Limits(Arguments):
     memory: str | None = None
 
 
+class Models(Arguments):
+    trusted: tuple[str, ...] = ()
+
+
 class Settings(Arguments):
     vars: dict[str, Any] = {}
     inputs: Inputs = Inputs()
     limits: Limits = Limits()
+    models: Models = Models()
 
 
 def load_settings(root: Path) -> Settings:
@@ -35,7 +40,7 @@ def load_settings(root: Path) -> Settings:
         return Settings()
     try:
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        for name, model in (("inputs", Inputs), ("limits", Limits)):
+        for name, model in (("inputs", Inputs), ("limits", Limits), ("models", Models)):
             if isinstance(tables.get(name), dict):
                 read_arguments(model, f"[{name}]", tables[name])
         return read_arguments(Settings, "The file", tables)

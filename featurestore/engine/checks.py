@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 from sqlglot import exp
 
-from featurestore.definitions.catalog import AS_OF, DATE, MATURES_AT, SUPERSEDED_AT, TIME_TYPES
+from featurestore.definitions.catalog import AS_OF, DATE, SUPERSEDED_AT, TIME_TYPES
 from featurestore.definitions.sql import quote, quoted
-from featurestore.engine.compiled import Compiled, CompiledSource
+from featurestore.engine.compiled import Compiled, CompiledFeature, CompiledSource
 from featurestore.engine.rows import Rows
 from featurestore.engine.sources import Sources, end_of
 from featurestore.errors import DataError, listed
@@ -41,7 +41,7 @@ class Checks:
         if rows.has_times_of_day:
             self._for_times_of_day(reader)
         for duty in reader.obligations:
-            cutoff = MATURES_AT if reader.header.kind == "label" else AS_OF
+            cutoff = reader.cutoff if isinstance(reader, CompiledFeature) else AS_OF
             if (
                 isinstance(duty, CutoffBefore)
                 and rows.latest(cutoff) > dt.datetime.fromisoformat(duty.sentinel) - _A_YEAR

@@ -158,6 +158,11 @@ class CompiledFeature(Compiled):
         return FeatureTable(self.name, self.spine + self.values, tuple(self.spine.names))
 
     @property
+    def cutoff(self) -> str:
+        """The spine column that says how far it may look."""
+        return MATURES_AT if isinstance(self.header, LabelHeader) else AS_OF
+
+    @property
     def returned_spine(self) -> list[str]:
         """The spine columns by which the result is matched to the rows."""
         return [name for name in self.spine.names if self.timeline or name in self.outputs.types]
@@ -192,6 +197,10 @@ class CompiledDataset(Compiled):
     def header(self) -> DatasetHeader:
         assert isinstance(self.definition.header, DatasetHeader)
         return self.definition.header
+
+    @property
+    def label_sources(self) -> list[CompiledSource]:
+        return list(dict.fromkeys(source for label in self.labels for source in label.sources))
 
     def _needs(self) -> Iterator[Compiled]:
         yield from (*self.refs.values(), *self.features, *self.labels)

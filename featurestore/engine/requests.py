@@ -9,24 +9,14 @@ import pyarrow as pa
 from featurestore.definitions.catalog import AS_OF, DATE, TIME_TYPES, TIMESTAMP, UNTYPED, Schema, fold
 from featurestore.definitions.sql import quote
 from featurestore.engine.rows import Rows
-from featurestore.errors import Error, did_you_mean
-from featurestore.inputs.frames import as_arrow, in_microseconds
+from featurestore.errors import Error
+from featurestore.inputs.frames import in_microseconds, selected_columns
 from featurestore.storage.database import Database, blamed_on
 
 
 def requested_rows(database: Database, frame: Any, needed: dict[str, str]) -> Rows:
     """`needed` has each column that is needed, and a feature that needs it."""
-    present = [str(name) for name in getattr(frame, "column_names", None) or getattr(frame, "columns", ())]
-    # Columns that no feature reads can hold anything.
-    wanted = [name for name in present if fold(name) in needed]
-    table = as_arrow(frame[wanted] if wanted and hasattr(frame, "iloc") else frame, "The frame")
-    names = {fold(name): name for name in table.column_names}
-    for name, feature in needed.items():
-        if name not in names:
-            raise Error(
-                f"The frame has no column `{name}`, which {feature} needs. {did_you_mean(name, present or names)}"
-            )
-    table = table.select([names[name] for name in needed]).rename_columns(list(needed))
+    table = selected_columns(frame, needed)
     with blamed_on("The frame"):
         types = database.describe("from __frame", __frame=table).types
         columns = [f"{in_microseconds(quote(name), type)} as {quote(name)}" for name, type in types.items()]
@@ -56,7 +46,7 @@ def with_values(frame: Any, values: pa.Table) -> Any:
     """The caller's frame, of the same kind and with the same rows and index, and the values after its columns."""
     present = getattr(frame, "column_names", None) or list(getattr(frame, "columns", frame))
     for name in {fold(str(name)) for name in present} & set(map(fold, values.column_names)):
-        raise Error(f"The frame already has a column `{name}`, which a feature would add. Drop or rename it.")
+        raise Error(f"The frame already has a column `{name}`, which would be added. Drop or rename it.")
     if isinstance(frame, pa.Table):
         return pa.Table.from_arrays([*frame.columns, *values.columns], [*frame.column_names, *values.column_names])
     if type(frame).__module__.startswith("polars"):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from featurestore.definitions.catalog import TIMESTAMP, TIMESTAMPTZ, fold
-from featurestore.errors import Error
+from featurestore.errors import Error, did_you_mean
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -34,6 +35,18 @@ def as_arrow(frame: Any, label: str) -> pa.Table:
         for field in table.schema
     ]
     return table.cast(pa.schema(plain)).replace_schema_metadata(None)
+
+
+def selected_columns(frame: Any, needed: Mapping[str, str]) -> pa.Table:
+    """`needed` has each column's folded name, and who needs it. The other columns can hold anything."""
+    present = [str(name) for name in getattr(frame, "column_names", None) or getattr(frame, "columns", ())]
+    wanted = [name for name in present if fold(name) in needed]
+    table = as_arrow(frame[wanted] if wanted and hasattr(frame, "iloc") else frame, "The frame")
+    names = {fold(name): name for name in table.column_names}
+    for name, who in needed.items():
+        if name not in names:
+            raise Error(f"The frame has no column `{name}`, which {who} needs. {did_you_mean(name, present or names)}")
+    return table.select([names[name] for name in needed]).rename_columns(list(needed))
 
 
 def in_microseconds(value: str, type: str, round_up: bool = False) -> str:

@@ -1,1 +1,1 @@
-"""The SQLite ledger of a project's snapshots."""
+"""The SQLite ledger of a project's snapshots and runs."""

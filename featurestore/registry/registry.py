@@ -19,16 +19,20 @@ from featurestore.storage.files import StateFolder
 class Registry:
     connection: sqlite3.Connection
 
-    def record_build(self, manifest: dict[str, Any]) -> None:
-        fields = [manifest[name] for name in ("id", "dataset", "created_at", "rows")]
-        now = dt.datetime.now(dt.UTC).isoformat(timespec="seconds")
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
         with self.connection:
             self.connection.execute("begin immediate")
-            self.connection.execute(
+            yield self.connection
+
+    def record_build(self, manifest: dict[str, Any]) -> None:
+        fields = [manifest[name] for name in ("id", "dataset", "created_at", "rows")]
+        with self.transaction() as connection:
+            connection.execute(
                 "insert or replace into snapshots values (?, ?, ?, ?, ?, ?)",
                 [*fields, manifest["calendar"]["data_through"], json.dumps(manifest)],
             )
-            self.connection.execute("insert into builds (snapshot_id, built_at) values (?, ?)", [manifest["id"], now])
+            connection.execute("insert into builds (snapshot_id, built_at) values (?, ?)", [manifest["id"], now()])
 
     def find(self, name: str | None) -> str:
         """The id of a dataset's current snapshot, of the one whose id starts so, or else of the last one built."""
@@ -44,6 +48,10 @@ class Registry:
             raise Error(f"`{name}` is the start of {len(matches)} snapshot ids. Give more of it.")
         hint = f" {did_you_mean(name, {dataset for _, dataset in built})}" if name and built else ""
         raise Error(f"There is no snapshot{f' of `{name}`' if name else ''} yet. Run `featurestore build` first.{hint}")
+
+
+def now() -> str:
+    return dt.datetime.now(dt.UTC).isoformat(timespec="seconds")
 
 
 @contextmanager

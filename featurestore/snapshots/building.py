@@ -65,7 +65,7 @@ class Build:
     def _run(self, manifest: dict[str, Any]) -> Snapshot:
         dataset, workspace = self._dataset, self._workspace
         draft, tally = Draft(workspace.state, workspace.scratch), Tally(manifest, self._database)
-        for source in dict.fromkeys(source for label in dataset.labels for source in label.sources):
+        for source in dataset.label_sources:
             self._checks.extract_is_fresh(source, dataset)
         with blamed_on(dataset.path):
             rows, left_out = count_rows(dataset, self._sources)

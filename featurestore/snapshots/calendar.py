@@ -10,12 +10,17 @@ from featurestore.definitions.sql import quote, quoted
 from featurestore.engine.sources import end_of
 
 
+def start_sql(header: DatasetHeader) -> str:
+    """The time that decides a row's split."""
+    if not header.group:
+        return AS_OF
+    # Rows with no group have nothing to do with each other.
+    ungrouped = " and ".join(f"{quote(name)} is null" for name in header.group)
+    return f"if({ungrouped}, {AS_OF}, min({AS_OF}) over (partition by {quoted(header.group)}))"
+
+
 def split_sql(header: DatasetHeader) -> str:
-    time = AS_OF
-    if header.group:
-        # Rows with no group have nothing to do with each other.
-        ungrouped = " and ".join(f"{quote(name)} is null" for name in header.group)
-        time = f"if({ungrouped}, {AS_OF}, min({AS_OF}) over (partition by {quoted(header.group)}))"
+    time = start_sql(header)
     arms = [
         f"when {time} >= date '{first}' and {time} < {end_of(last)} then '{name}'"
         for name, (first, last) in header.calendar.items()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import datetime as dt
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -13,10 +12,11 @@ import sqlglot._version
 
 from featurestore.compiler.shapes import SPLIT
 from featurestore.definitions.catalog import AS_OF, TIME_TYPES, fold
-from featurestore.definitions.headers import LabelHeader
+from featurestore.definitions.headers import FeatureHeader, LabelHeader
 from featurestore.definitions.sql import quoted
 from featurestore.engine.compiled import CompiledDataset, CompiledFeature, CompiledSource
 from featurestore.inputs.text import TEXT_FORMAT
+from featurestore.registry.registry import now
 from featurestore.snapshots.labels import STATUSES
 from featurestore.snapshots.snapshot import FORMAT
 from featurestore.storage.database import Database
@@ -38,7 +38,7 @@ def describe(dataset: CompiledDataset) -> dict[str, Any]:
         "format": FORMAT,
         "id": snapshot_id(dataset),
         "dataset": dataset.name,
-        "created_at": dt.datetime.now(dt.UTC).isoformat(timespec="seconds"),
+        "created_at": now(),
         "columns": list(_columns(dataset)),
         "calendar": {
             "splits": {name: [str(day) for day in days] for name, days in header.calendar.items()},
@@ -47,15 +47,9 @@ def describe(dataset: CompiledDataset) -> dict[str, Any]:
             "group": list(header.group),
         },
         "labels": {label.name: _label(label) for label in dataset.labels},
-        "definitions": {
-            compiled.name: {
-                "kind": compiled.header.kind,
-                "path": compiled.path,
-                "hash": compiled.definition_hash,
-                "sql": compiled.sql,
-            }
-            for compiled in lineage
-        },
+        "periods": {name: [str(day) for day in days] for name, days in header.periods.items()},
+        "subgroups": list(header.subgroups),
+        "definitions": definitions_of(dataset),
         "inputs": {table.label: table.digest for table in dataset.all_inputs},
         "assumptions": [text for source in sources for text in source.assumptions],
         "obligations": list(dict.fromkeys(str(duty) for compiled in lineage for duty in compiled.obligations)),
@@ -66,6 +60,19 @@ def describe(dataset: CompiledDataset) -> dict[str, Any]:
             "pyarrow": pa.__version__,
             "sqlglot": sqlglot._version.version,
         },
+    }
+
+
+def definitions_of(dataset: CompiledDataset) -> dict[str, Any]:
+    return {
+        compiled.name: {
+            "kind": compiled.header.kind,
+            "path": compiled.path,
+            "hash": compiled.definition_hash,
+            "sql": compiled.sql,
+            "reads": list(compiled.refs),
+        }
+        for compiled in dataset.lineage()
     }
 
 
@@ -80,9 +87,9 @@ def _label(label: CompiledFeature) -> dict[str, Any]:
 
 
 def _columns(dataset: CompiledDataset) -> Iterator[dict[str, Any]]:
-    def column(name: str, role: str, definition: str, type: str = "") -> dict[str, Any]:
+    def column(name: str, role: str, definition: str, type: str = "", served: bool = True) -> dict[str, Any]:
         predictor = role in ("attribute", "feature") and type not in TIME_TYPES
-        return {"name": name, "role": role, "definition": definition, "predictor": predictor}
+        return {"name": name, "role": role, "definition": definition, "predictor": predictor, "served": served}
 
     spines = [compiled.header for compiled in dataset.lineage() if isinstance(compiled, CompiledFeature)]
     roles = dict.fromkeys(dataset.header.group, "group")
@@ -92,7 +99,8 @@ def _columns(dataset: CompiledDataset) -> Iterator[dict[str, Any]]:
         yield column(name, roles.get(fold(name), "time" if type in TIME_TYPES else "attribute"), dataset.name, type)
     yield column(SPLIT, "split", dataset.name)
     for feature in dataset.features:
-        yield from (column(name, "feature", feature.name, type) for name, type in feature.values.columns)
+        served = all(needed.header.serving for needed in feature.lineage() if isinstance(needed.header, FeatureHeader))
+        yield from (column(name, "feature", feature.name, type, served) for name, type in feature.values.columns)
     for label in dataset.labels:
         parts = ("label", "status", "days", "event") if label.is_time_to_event else ("label", "status")
         yield from (column(name, parts[place % len(parts)], label.name) for place, name in enumerate(label.columns))

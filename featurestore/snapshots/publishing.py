@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 
 from featurestore.definitions.catalog import AS_OF, fold
 from featurestore.errors import Error
-from featurestore.snapshots.snapshot import MANIFEST, Snapshot, text_columns
+from featurestore.snapshots.exporting import text_columns
+from featurestore.snapshots.snapshot import MANIFEST, Snapshot
 from featurestore.storage.digests import file_digest
 from featurestore.storage.files import StateFolder, flush_to_disk
 from featurestore.storage.parallel import in_parallel

@@ -8,7 +8,7 @@ from typing import Any
 from featurestore.compiler.shapes import name_clash
 from featurestore.compiler.workspace import Workspace
 from featurestore.definitions.catalog import AS_OF
-from featurestore.definitions.headers import FeatureHeader, literal_day
+from featurestore.definitions.headers import FeatureHeader
 from featurestore.engine.checks import Checks
 from featurestore.engine.compiled import CompiledFeature
 from featurestore.engine.features import FeatureRunner
@@ -18,7 +18,7 @@ from featurestore.engine.tables import for_users, side_by_side
 from featurestore.errors import Error
 
 
-def features_for(workspace: Workspace, frame: Any, names: list[str], history_through: str | dt.date | None) -> Any:
+def features_for(workspace: Workspace, frame: Any, names: list[str], history_through: dt.date | None) -> Any:
     compiler, needed = workspace.compiler, {AS_OF: "every feature"}
     if not names:
         raise Error('Name at least one feature, as in `get_features(frame, ["customer_history"])`.')
@@ -32,12 +32,5 @@ def features_for(workspace: Workspace, frame: Any, names: list[str], history_thr
         workspace.require_data(feature)
     if clash := name_clash((), "", features):
         raise Error(f"{clash[1]} Rename one of the two.")
-    values = FeatureRunner(rows, Checks(Sources(workspace.database), _day(history_through))).values(features)
+    values = FeatureRunner(rows, Checks(Sources(workspace.database), history_through)).values(features)
     return with_values(frame, side_by_side([for_users(v, f.values) for v, f in zip(values, features, strict=True)]))
-
-
-def _day(day: str | dt.date | None) -> dt.date | None:
-    try:
-        return None if day is None else literal_day(str(day).removesuffix(" 00:00:00"))
-    except ValueError as error:
-        raise Error(f"`history_through`: {error}.") from None

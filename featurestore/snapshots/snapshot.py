@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 
 from featurestore.engine.requests import to_pandas
 from featurestore.errors import Error, did_you_mean
+from featurestore.snapshots.exporting import check_export_path, export
 from featurestore.storage.digests import file_digest
-from featurestore.storage.files import file_errors, written_whole
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,18 +82,8 @@ class Snapshot:
         return pa.Table.from_batches(found, part.schema_arrow)
 
     def export(self, path: str | os.PathLike[str]) -> None:
-        """Write the whole table as one Parquet file."""
-        path = check_export_path(path)
-        with file_errors(), written_whole(path) as draft:
-            writer = None
-            for part in self._parts():
-                writer = writer or pq.ParquetWriter(
-                    draft, part.schema_arrow, use_dictionary=text_columns(part.schema_arrow)
-                )
-                for group in range(part.num_row_groups):
-                    writer.write_table(part.read_row_group(group))
-            assert writer
-            writer.close()
+        """Write the whole table as one Parquet or CSV file."""
+        export((part.read() for part in self._parts()), check_export_path(path))
 
     def unchecked_columns(self, names: list[str]) -> pa.Table:
         """For a caller that has just found the snapshot intact."""
@@ -112,24 +102,6 @@ class Snapshot:
                 raise _damaged(self.path / part["file"])
             with pq.ParquetFile(self.path / part["file"]) as file:
                 yield file
-
-
-def check_export_path(path: str | os.PathLike[str], inputs: Iterable[Path] = ()) -> Path:
-    path = Path(path)
-    if ".featurestore" in path.resolve().parts or path.resolve() in (file.resolve() for file in inputs):
-        raise Error(f"Cannot export to {path}: that would overwrite an input or the store. Choose another file.")
-    if path.suffix.lower() not in (".parquet", ".pq") or path.is_dir():
-        raise Error(
-            f"Cannot export to {path}: the table is written as Parquet. Give a file name that ends in .parquet."
-        )
-    if not path.parent.is_dir():
-        raise Error(f"Cannot export to {path}: there is no folder {path.parent}. Create it first.")
-    return path
-
-
-def text_columns(schema: pa.Schema) -> list[str]:
-    """Those that a dictionary pays for. For numbers, trying one takes longer than all the rest of the writing."""
-    return [field.name for field in schema if pa.types.is_large_string(field.type) or pa.types.is_string(field.type)]
 
 
 def _damaged(path: Path) -> Error:

@@ -30,6 +30,10 @@ class StateFolder:
         return self.root / "snapshots"
 
     @property
+    def runs(self) -> Path:
+        return self.root / "runs"
+
+    @property
     def registry(self) -> Path:
         return self.root / "registry.sqlite"
 

@@ -1,0 +1,1 @@
+"""Fit and measure models on snapshots, strictly forward in time."""
