@@ -1,12 +1,13 @@
 """The manual's examples run."""
 
 import re
+import shlex
 import shutil
 
 import pytest
 
 from featurestore import Project
-from tests.support import REPOSITORY, project
+from tests.support import REPOSITORY, project, run
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
@@ -33,6 +34,16 @@ def test_the_python_runs(tmp_path, monkeypatch):
         exec(code, names)
     names["test_no_leaks"]()
     assert len(names["X"]) == len(names["y"]) == 923
+
+
+def test_the_evaluation_page_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(Project.init(tmp_path).path)
+    for line in blocks("docs/evaluation.md", "sh")[0].splitlines():
+        assert run(tmp_path, *shlex.split(line, comments=True)[1:]).exit_code == 0
+    names = {}
+    for code in blocks("docs/evaluation.md", "python"):
+        exec(code, names)
+    assert names["decision"].run.model.name.startswith("RandomForestClassifier")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -57,6 +57,28 @@ def frame(*lines):
     return table.assign(**dates, **times)
 
 
+@pytest.mark.parametrize(
+    ("dataset", "label"),
+    [
+        ("late_payment", "paid_late"),
+        ("case_resolution", "resolved_in_9_days"),
+        ("travel_add_ons", "bought_bag"),
+        ("kidney_cohort", "dialysis"),
+    ],
+)
+def test_each_example_has_a_model_that_beats_its_baseline(examples, dataset, label):
+    (run,) = examples.evaluate(dataset, label=label, final=True)
+    assert run.result.figures["skill"].low > 0
+    assert 0.7 < run.result.figures["roc_auc"].value < 0.85
+
+
+def test_the_readme_ends_with_a_report(examples):
+    examples.evaluate("late_payment")
+    packet = examples.report("late_payment")
+    assert packet.decisions[0].release
+    assert "paid_late" in packet.path.read_text(encoding="utf-8")
+
+
 def test_the_generator_reproduces_the_seeds(tmp_path):
     subprocess.run([sys.executable, "-m", "seeds.generate", tmp_path], cwd=REPOSITORY, check=True)
     written = {path.name: path.read_bytes() for path in tmp_path.iterdir()}

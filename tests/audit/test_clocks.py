@@ -44,6 +44,7 @@ FILES = {
         ({"fact": [day and n for n, day in enumerate(PAID)]}, ["fact-follows-outcome"]),
         ({"fact": ["paid" if day else "open" for day in PAID]}, ["fact-follows-outcome"]),
         ({"fact": [100 + n * (1 if day and n % 7 < 3 else -0.5) for n, day in enumerate(PAID)]}, ["label-giveaway"]),
+        ({"fact": ["prompt" if day and n % 7 < 3 else "slow" for n, day in enumerate(PAID)]}, ["label-giveaway"]),
     ],
 )
 def test_doubts(tmp_path, changed, rules):
