@@ -5,11 +5,11 @@ from __future__ import annotations
 import datetime as dt
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from featurestore.compiler.fixing import Fix, proposed_fix
+from featurestore.compiler.fixing import Fix, proved_fixes
 from featurestore.compiler.lint import lint, merged, outcomes_of
 from featurestore.compiler.listing import Listing, listing, runnable_sql
 from featurestore.compiler.plain_sql import LabelTable, lint_plain_sql
@@ -22,7 +22,7 @@ from featurestore.engine.compiled import Compiled, CompiledDataset, CompiledSour
 from featurestore.errors import Error, listed
 from featurestore.registry.registry import open_registry
 from featurestore.starter import write_starter
-from featurestore.storage.files import StateFolder, file_errors, remove_folder
+from featurestore.storage.files import StateFolder, file_errors
 from featurestore.storage.parallel import in_other_processes
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from featurestore.release.contests import Comparison
     from featurestore.release.decisions import Decision
     from featurestore.release.packet import Packet
+    from featurestore.release.upkeep import Verification
     from featurestore.snapshots.comparing import Difference
     from featurestore.snapshots.planning import FeaturePlan
     from featurestore.snapshots.snapshot import Snapshot
@@ -66,11 +67,22 @@ class Project:
         return f"Project({str(self.path)!r})"
 
     @classmethod
-    def init(cls, path: str | os.PathLike[str]) -> Project:
-        """Create a small project that builds."""
+    def init(
+        cls, path: str | os.PathLike[str], *, data: str | os.PathLike[str] | None = None, **options: Any
+    ) -> Project:
+        """Create a small project that builds or, from a file of `data`, draft one. `options` are as for `seed`."""
+        from featurestore.starter.drafting import write_draft
+
         with file_errors():
-            write_starter(Path(path))
+            write_starter(Path(path)) if data is None else write_draft(Path(path), Path(data), options)
         return cls(path)
+
+    def docs(self, output: str | os.PathLike[str] | None = None) -> Path:
+        """Write a catalogue of the project, as one offline page."""
+        from featurestore.catalogue import write_catalogue
+
+        with self._open(needs_data=False) as workspace:
+            return write_catalogue(workspace, Path(output) if output else None)
 
     def ls(self) -> list[Listing]:
         """Each definition, with its two clocks."""
@@ -91,19 +103,8 @@ class Project:
     def fix(self, names: str | Iterable[str] = (), *, write: bool = True) -> list[Fix]:
         """Add the missing bounds, in each definition where there is one right way and the result is then proved."""
         with self._open(needs_data=False) as workspace:
-            errors = lint(workspace.compiler, _chosen(workspace, names)).errors
-            definitions = workspace.compiler.definitions
-            broken = [
-                definitions[name] for name in dict.fromkeys(error.definition for error in errors if error.remedies)
-            ]
-            fixes = [fix for file in broken if (fix := proposed_fix(file, [e for e in errors if e.path == file.path]))]
-        # One that is not proved is dropped, and so may be one that reads it.
-        while fixes:
-            with self._open(needs_data=False, texts={fix.path: fix.after for fix in fixes}) as workspace:
-                verdicts = lint(workspace.compiler, [fix.definition for fix in fixes]).verdicts
-            if len(proved := [fix for fix in fixes if verdicts[fix.definition] != "rejected"]) == len(fixes):
-                break
-            fixes = proved
+            chosen = _chosen(workspace, names)
+        fixes = proved_fixes(lambda texts: self._open(needs_data=False, texts=texts), chosen)
         with file_errors():
             for fix in fixes if write else ():
                 fix.write(self.path)
@@ -365,10 +366,19 @@ class Project:
         with self._open() as workspace, self._ledger() as ledger:
             return write_packet(workspace, ledger, ledger.find(run, label), Path(output) if output else None)
 
-    def clean(self) -> int:
-        """Empty the cache, and return the bytes freed. Snapshots stay."""
-        with file_errors():
-            return remove_folder(StateFolder(self.path).cache)
+    def verify(self) -> Verification:
+        """Check the snapshots and the runs' files against their hashes."""
+        from featurestore.release import upkeep
+
+        with file_errors(), open_registry(state := StateFolder(self.path)) as registry:
+            return upkeep.verify(state, registry)
+
+    def clean(self, *, snapshots: bool = False) -> int:
+        """Empty the cache, and return the bytes freed. `snapshots` also removes the old ones that no run uses."""
+        from featurestore.release import upkeep
+
+        with file_errors(), closing(StateFolder(self.path)) as state, open_registry(state) as registry:
+            return upkeep.clean(state, registry, snapshots)
 
     def _open(self, **options: Any) -> AbstractContextManager[Workspace]:
         return open_workspace(self.path, self._seeds, self._variables, **options)

@@ -3,6 +3,7 @@
 import pytest
 
 from featurestore import Error, Project, Rejected
+from featurestore.definitions import budget
 from tests.support import on_requests, project, world, write
 
 FEATURE = '{{ feature(entity="customer_id") }}\n'
@@ -192,3 +193,30 @@ def test_what_is_not_understood_can_run_under_a_waiver(tmp_path):
 def test_a_mistake_in_the_settings(tmp_path, text, words):
     with pytest.raises(Error, match=words):
         project(tmp_path, {"a": SAFE, "featurestore.toml": text}).lint()
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
+        "{% macro f(n) %}{% if n %}{{ f(n - 1) }}{{ f(n - 1) }}{% endif %}{% endmacro %}{{ f(60) }}",
+        "{% set s = namespace(x='a') %}{% for _ in range(99) %}{% set s.x = s.x ~ s.x %}{% endfor %}",
+        "{% set s = namespace(x='a') %}{% for _ in range(99) %}{% set s.x = [s.x, s.x] %}{% endfor %}",
+        "{% set s = namespace(x='a') %}{% for _ in range(99) %}{% set s.x = (s.x, s.x) %}{% endfor %}{{ s.x ~ 1 }}",
+        "{% set s = namespace(x=3) %}{% for _ in range(99) %}{% set s.x = s.x * s.x %}{% endfor %}",
+        "{% set s = [1] %}{% for _ in range(99) %}{% do s.extend(s) %}{% endfor %}",
+        "{% set s = [1] %}{% for _ in s %}{% do s.append(1) %}{% endfor %}",
+        "{{ 'a' * 10 ** 11 }}",
+        "{{ 9 ** (9 ** 11) }}",
+        "{{ 'a'.ljust(10 ** 11) }}",
+        "{{ 'a' | center(10 ** 11) }}",
+        "{{ '%99999999999d' % 1 }}",
+        "{{ '{:99999999999}'.format(1) }}",
+        "{{ ('a' * 999999).replace('a', 'a' * 999999) }}",
+        "{{ range(99999) | join('a' * 999999) }}",
+    ],
+)
+def test_a_template_that_runs_away_is_refused(tmp_path, monkeypatch, template):
+    monkeypatch.setattr(budget, "MOST_STEPS", 50_000)
+    (finding,) = project(tmp_path, {"rows": "{{ dataset() }}" + template}).lint().errors
+    assert "limit" in finding.message or "steps" in finding.message

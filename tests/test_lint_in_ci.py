@@ -167,7 +167,7 @@ def test_lint_runs_on_recorded_types_and_build_holds_them_to_the_data(tmp_path):
     assert "featurestore types" in elsewhere.lint("invoices").errors[0].help
     shutil.copy(store.types(), elsewhere.path)
     assert elsewhere.lint() == store.lint()
-    with pytest.raises(Error, match="no CSV or Parquet file"):
+    with pytest.raises(Error, match="no file for"):
         elsewhere.build()
 
     store.build()

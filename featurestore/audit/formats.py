@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-import jinja2
-
+from featurestore import pages
 from featurestore.audit.report import AuditReport, Notice, Witness
 from featurestore.diagnostics.formats import sarif_log, sarif_result
 
@@ -64,9 +63,7 @@ def sarif(report: AuditReport, path_of: Callable[[str], str]) -> dict[str, Any]:
 
 
 def page(report: AuditReport) -> str:
-    template = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return environment.from_string(template).render(report=report, marks=_marks)
+    return pages.render(Path(__file__).with_name("report.html.jinja"), report=report, marks=_marks)
 
 
 def _marks(witness: Witness) -> list[tuple[str, str, str]]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from featurestore.diagnostics.findings import Finding
+from featurestore.diagnostics.findings import Finding, findings_html
+from featurestore.pages import notebook_table
 
 MOST_WITNESSES = 3
 NO_ROWS = "It has no rows."
@@ -130,6 +131,15 @@ class AuditReport:
     @property
     def passed(self) -> bool:
         return "leaks" not in self.verdicts.values() and all(found.severity != "error" for found in self.findings)
+
+    def _repr_html_(self) -> str:
+        rows = (
+            (a.name, a.verdict, a.rows_tested, a.reason or " ".join(map(str, a.witnesses))) for a in self.definitions
+        )
+        caption = f"The audit {'passes' if self.passed else 'fails'}."
+        return notebook_table(caption, ("definition", "verdict", "tested", "evidence"), rows) + findings_html(
+            "", self.findings
+        )
 
     def to_dict(self) -> dict[str, Any]:
         report = asdict(self)

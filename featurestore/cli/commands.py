@@ -10,7 +10,7 @@ import click
 
 from featurestore.cli import model_commands
 from featurestore.cli.audit_commands import audit, diff_, explain
-from featurestore.cli.plumbing import Invocation, echo_json, progress, verb
+from featurestore.cli.plumbing import Invocation, echo_json, pairs, progress, verb
 from featurestore.version import __version__
 
 
@@ -27,17 +27,42 @@ def main() -> None:
 
 @main.command()
 @click.argument("folder", required=False)
+@click.option("--from", "data", metavar="FILE", help="Draft the project from this file of data.")
+@click.option(
+    "--option", "options", multiple=True, metavar="NAME=VALUE", callback=pairs, help="How to read it, as for `seed`."
+)
 @verb()
-def init(invocation: Invocation, folder: str | None) -> None:
-    """Create a small project that builds."""
+def init(invocation: Invocation, folder: str | None, data: str | None, options: dict[str, str]) -> None:
+    """Create a small project that builds, or draft one from your own data."""
     from featurestore.project import Project
 
-    project = Project.init(folder := folder or invocation.project_dir)
+    if options and not data:
+        raise click.UsageError("--option says how to read the file of --from.")
+    given = {name: int(value) if name == "skip" and value.isdecimal() else value for name, value in options.items()}
+    with progress():
+        project = Project.init(folder := folder or invocation.project_dir, data=data, **given)
     if invocation.wants_json:
         echo_json({"path": project.path})
-    else:
+        return
+    for source in project.path.glob("sql/sources/*.sql") if data else ():
+        click.echo(source.read_text(encoding="utf-8").partition("\nselect\n")[0] + "\n")
+        click.echo(f"Drafted a project in {folder}. Check {source.relative_to(project.path)}, shown above. Then:")
+    if not data:
         click.echo(f"Created a project in {folder}, with invented data. Next:")
-        click.echo(f"  featurestore build --project-dir {shlex.quote(folder)}")
+    click.echo(f"  featurestore build --project-dir {shlex.quote(folder)}")
+
+
+@main.command()
+@click.option("--output", metavar="FILE.html", help="Where to write it, if not in the store.")
+@verb()
+def docs(invocation: Invocation, output: str | None) -> None:
+    """Write a catalogue of the project: descriptions, clocks, verdicts and lineage."""
+    with progress():
+        path = invocation.project().docs(output)
+    if invocation.wants_json:
+        echo_json({"path": path})
+    else:
+        click.echo(f"Wrote {path}")
 
 
 @main.command()
@@ -178,9 +203,24 @@ def show(invocation: Invocation, snapshot: str | None, rows: int) -> None:
 
 @main.command()
 @verb()
-def clean(invocation: Invocation) -> None:
-    """Empty the cache. Snapshots stay."""
-    freed = invocation.project().clean()
+def verify(invocation: Invocation) -> None:
+    """Check the snapshots and the runs' files against their hashes."""
+    found = invocation.project().verify()
+    if invocation.wants_json:
+        echo_json(vars(found) | {"passed": found.passed})
+    else:
+        click.echo("".join(f"{path} {fault}.\n" for path, fault in found.faults.items()), nl=False)
+        verdict = "All are whole." if found.passed else "Restore what is damaged, or build or evaluate again."
+        click.echo(f"Snapshots checked: {found.snapshots}. Runs checked: {found.runs}. {verdict}")
+    sys.exit(0 if found.passed else 1)
+
+
+@main.command()
+@click.option("--snapshots", is_flag=True, help="Also remove the snapshots that are neither current nor used by a run.")
+@verb()
+def clean(invocation: Invocation, snapshots: bool) -> None:
+    """Empty the cache."""
+    freed = invocation.project().clean(snapshots=snapshots)
     if invocation.wants_json:
         echo_json({"bytes_freed": freed})
     else:

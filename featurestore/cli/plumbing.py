@@ -6,7 +6,10 @@ import functools
 import json
 import logging
 import os
+import signal
+import socket
 import sys
+import threading
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,6 +24,8 @@ from featurestore.storage.parallel import collect_seldom
 
 if TYPE_CHECKING:
     from featurestore.project import Project
+
+_GRACE = 1.0
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,8 @@ def verb(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
             invocation = Invocation(project_dir, output_format, dict(map(_variable, variables)))
             collect_seldom()
             try:
-                command(invocation, **options)
+                with _quick_to_stop():
+                    command(invocation, **options)
             except Error as error:
                 _report(error, invocation)
                 sys.exit(error.exit_code)
@@ -72,6 +78,32 @@ def verb(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
         return run
 
     return decorate
+
+
+@contextmanager
+def _quick_to_stop() -> Iterator[None]:
+    """A kernel or a driver can keep Ctrl-C waiting. The store survives a kill, so the process then simply ends."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signals, sender = socket.socketpair()
+    sender.setblocking(False)
+
+    def watch() -> None:
+        with signals:
+            while number := signals.recv(1):
+                if number[0] == signal.SIGINT and not ended.wait(_GRACE):
+                    os.write(2, b"\x1b[?25h\n" * os.isatty(2) + b"Interrupted.\n")
+                    os._exit(130)
+
+    ended, previous = threading.Event(), signal.set_wakeup_fd(sender.fileno())
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        signal.set_wakeup_fd(previous)
+        sender.close()
 
 
 def pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from featurestore.compiler import shapes
+from featurestore.compiler.keys import mismatch
 from featurestore.compiler.references import check_references, default_spine
 from featurestore.compiler.typed_queries import TypedQuery, Typer
 from featurestore.definitions.catalog import AS_OF, Schema
@@ -145,6 +146,7 @@ class Compiler:
         sql = shapes.declared_columns(definition, header) if header.columns else definition.sql
         typed = self._typer.type(sql, {f"{RAW}.{name}": table.schema for name, table in inputs.items()}, [])
         table = shapes.source_table(definition, header, typed.outputs)
+        shapes.require_no_doubts(definition, typed.query, table, inputs.values())
         if typed.not_bound:
             outcome.add([typed.not_bound])
         else:
@@ -169,6 +171,8 @@ class Compiler:
         timeline = None
         if isinstance(header, FeatureHeader) and header.is_timeline:
             timeline, values = shapes.timeline_of(definition, header, typed, tables)
+            for name in header.entity:
+                outcome.add(mismatch({f"spine.{name}": spine.types[name], name: typed.outputs.types[name]}))
         else:
             values = shapes.feature_values(definition, typed, spine)
         outcome.compiled = CompiledFeature(

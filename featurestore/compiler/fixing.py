@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-import codecs
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 from sqlglot.tokenizer_core import Token, TokenType
 
+from featurestore.compiler.lint import lint
+from featurestore.compiler.workspace import Workspace
+from featurestore.definitions.decoding import encoding_of
 from featurestore.definitions.definition import Definition
 from featurestore.definitions.sql import DIALECT
 from featurestore.diagnostics.findings import Finding, Remedy
@@ -46,16 +49,32 @@ class Fix:
         return "".join(difflib.unified_diff(old, new, f"a/{self.path}", f"b/{self.path}"))
 
     def write(self, root: Path) -> None:
-        """With the file's own line endings and byte order mark."""
+        """With the file's own line endings and encoding."""
         path = (root / self.path).resolve()
         saved = path.read_bytes()
-        encoding = "utf-8-sig" if saved.startswith(codecs.BOM_UTF8) else "utf-8"
+        encoding = encoding_of(saved)
         with written_whole(path) as draft:
-            draft.write_text(self.after, encoding, newline="\r\n" if b"\r\n" in saved else "\n")
+            draft.write_text(self.after, encoding, newline="\r\n" if "\r\n" in saved.decode(encoding) else "\n")
             draft.chmod(path.stat().st_mode)
 
 
-def proposed_fix(definition: Definition, errors: list[Finding]) -> Fix | None:
+def proved_fixes(opened: Callable[[dict[str, str]], AbstractContextManager[Workspace]], names: list[str]) -> list[Fix]:
+    """`opened` gives the project with these texts in place of its files'."""
+    with opened({}) as workspace:
+        errors, definitions = lint(workspace.compiler, names).errors, workspace.compiler.definitions
+        broken = [definitions[name] for name in dict.fromkeys(error.definition for error in errors if error.remedies)]
+        fixes = [fix for file in broken if (fix := _proposed_fix(file, [e for e in errors if e.path == file.path]))]
+    # One that is not proved is dropped, and so may be one that reads it.
+    while fixes:
+        with opened({fix.path: fix.after for fix in fixes}) as workspace:
+            verdicts = lint(workspace.compiler, [fix.definition for fix in fixes]).verdicts
+        if len(proved := [fix for fix in fixes if verdicts[fix.definition] != "rejected"]) == len(fixes):
+            break
+        fixes = proved
+    return fixes
+
+
+def _proposed_fix(definition: Definition, errors: list[Finding]) -> Fix | None:
     edits: set[Edit] = set()
     for remedy in (remedy for error in errors for remedy in error.remedies):
         edit = (remedy.at, remedy.end, remedy.text) if remedy.end else _addition(definition.sql, remedy)

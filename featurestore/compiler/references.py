@@ -54,7 +54,7 @@ def _require_kind(
         choices = [other for other in definitions if definitions[other].kind in (*kinds, None)]
         raise invalid(definition, name, f"There is no definition `{name}`.", did_you_mean(name, choices))
     if definitions[name].kind not in (*kinds, None):
-        help = f"Name a {' or a '.join(kinds)}." if kinds else "Read raw data with `seed` or `file`."
+        help = f"Name a {' or a '.join(kinds)}." if kinds else "Read raw data with `seed`, `file` or `table`."
         raise invalid(definition, name, f"{who} `{name}`, which is a {definitions[name].kind}.", help)
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
+from sqlglot import exp
+
 from featurestore.compiler.typed_queries import TypedQuery
 from featurestore.definitions.catalog import (
     AS_OF,
@@ -14,6 +16,7 @@ from featurestore.definitions.catalog import (
     TIME_TYPES,
     TIMESTAMP,
     UNTYPED,
+    VARCHAR,
     Schema,
     SourceTable,
     Table,
@@ -22,13 +25,14 @@ from featurestore.definitions.catalog import (
 )
 from featurestore.definitions.definition import Definition
 from featurestore.definitions.headers import DatasetHeader, FeatureHeader, LabelHeader, SourceHeader
-from featurestore.definitions.sql import offset_of, quote
+from featurestore.definitions.sql import offset_of, quote, unwrap
 from featurestore.definitions.timelines import Timeline, with_superseded
 from featurestore.diagnostics.findings import Flaw
 from featurestore.diagnostics.rules import Rule
 from featurestore.engine.compiled import ENDED_AS, ENDED_AT, CompiledFeature
 from featurestore.errors import Error, did_you_mean
-from featurestore.inputs.text import sql_type
+from featurestore.inputs.column_types import sql_type
+from featurestore.inputs.reading import InputTable
 from featurestore.prover.law import timeline_is_inclusive
 
 SPLIT = "split"
@@ -180,6 +184,20 @@ def name_clash(own: Iterable[str], owner: str, features: Iterable[CompiledFeatur
                 return feature.name, f"Both {owners[name]} and `{feature.name}` have a column named `{name}`."
             owners[name] = f"`{feature.name}`"
     return None
+
+
+def require_no_doubts(
+    definition: Definition, query: exp.Query, table: SourceTable, inputs: Iterable[InputTable]
+) -> None:
+    """A doubtful column of text matters only if it becomes readable just as it is."""
+    taken = [
+        column.name
+        for output in query.selects
+        if table.schema.types.get(output.alias) == VARCHAR and isinstance(column := unwrap(output), exp.Column)
+    ]
+    for raw in inputs:
+        for name in (name for name in taken if name in raw.doubts):
+            raise invalid(definition, name, *split_message(Error(f"{raw.label}: {raw.doubts[name]}")))
 
 
 def stand_in_type(name: str, schemas: Iterable[Schema]) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import duckdb
 from sqlglot import exp
 
+from featurestore.compiler.keys import mismatched_joins
 from featurestore.definitions.binding import bind_names
 from featurestore.definitions.catalog import Schema, SourceTable, fold
 from featurestore.definitions.definition import RAW, REFS, STORE
@@ -60,6 +61,8 @@ class Typer:
         if not self._has_columns(bound, outputs):
             help = "Once its names are spelt out, it no longer has the same columns. Name each column and its table."
             return _unbound(parsed, outputs, not_understood(parsed, "The query", help))
+        for mismatch in mismatched_joins(bound, tables):
+            raise mismatch
         return TypedQuery(bound, outputs)
 
     def _has_columns(self, query: exp.Query, outputs: Schema) -> bool:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import glob
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,8 +17,9 @@ from featurestore.engine.compiled import Compiled, CompiledSource
 from featurestore.errors import Error
 from featurestore.inputs.frames import as_arrow
 from featurestore.inputs.reading import Inputs
+from featurestore.registry.registry import require_known_version
 from featurestore.storage.database import Database, blamed_on
-from featurestore.storage.files import StateFolder, file_errors, remove_folder
+from featurestore.storage.files import StateFolder, file_errors
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -32,8 +32,6 @@ _DUCKDB_SHARE, _ARRAY_SHARE = 0.4, 0.35
 class Workspace:
     settings: Settings
     state: StateFolder
-    scratch: Path
-    """A folder for this run alone, which is not made until it is needed."""
     array_memory: int
     """The bytes that may be held in Arrow and NumPy."""
     database: Database
@@ -49,7 +47,7 @@ class Workspace:
                     f"of `columns`."
                 )
             for name, raw in source.definition.raw_inputs.items():
-                if source.inputs[name].stamps:
+                if source.inputs[name].frame is None:
                     self.inputs.recorded.require_same(source.name, raw.location, source.inputs[name].schema)
 
     def read_table(self, source: Any, label: str) -> tuple[pa.Table, str]:
@@ -57,8 +55,8 @@ class Workspace:
         if not isinstance(source, str | os.PathLike):
             return as_arrow(source, label), label
         if not (path := Path(source)).is_file():
-            raise Error(f"There is no file {path}. Give the path of a CSV or Parquet file.")
-        found = self.inputs.open("", RawInput("file", glob.escape(str(path.resolve())), ReadOptions()), inclusive=False)
+            raise Error(f"There is no file {path}. Give the path of a file of data, such as CSV or Parquet.")
+        found = self.inputs.open("", RawInput("file", str(path.resolve()), ReadOptions()), inclusive=False)
         with blamed_on(str(path)):
             return self.database.table(f"from {found.relation}"), str(path)
 
@@ -81,14 +79,15 @@ def open_workspace(
         memory = parse_memory(limit) if limit else None
         folders = [root, *((root / folder).resolve() for folder in settings.inputs.folders)]
         folders += [Path(brought).resolve().parent] if isinstance(brought, str | os.PathLike) else []
-        scratch = state.scratch_path()
-        database = Database([*folders, state.root.resolve()], scratch / "spill", memory and int(memory * _DUCKDB_SHARE))
-        arrays = int((memory or database.memory) * _ARRAY_SHARE)
-        try:
-            with closing(database):
-                inputs = Inputs(state, folders, seeds, database, needs_data)
-                yield Workspace(
-                    settings, state, scratch, arrays, database, inputs, Compiler(definitions, inputs, database)
-                )
-        finally:
-            remove_folder(scratch)
+        require_known_version(state)
+        if needs_data:
+            with suppress(OSError):  # A project that is only read needs none, unless DuckDB has to spill.
+                state.scratch()
+        share = memory and int(memory * _DUCKDB_SHARE)
+        with (
+            closing(state),
+            closing(Database([*folders, state.root.resolve()], state.scratch_path / "spill", share)) as database,
+            closing(Inputs(state, folders, seeds, settings.connections, database, needs_data)) as inputs,
+        ):
+            arrays = int((memory or database.memory) * _ARRAY_SHARE)
+            yield Workspace(settings, state, arrays, database, inputs, Compiler(definitions, inputs, database))

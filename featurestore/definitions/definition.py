@@ -7,7 +7,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from featurestore.definitions.headers import Arguments, Header, Names
 from featurestore.definitions.positions import SourceMap, position_at
@@ -25,16 +27,27 @@ class ReadOptions(Arguments):
     types: dict[str, str] = {}
     encoding: str | None = None
     delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    skip: Annotated[int, Field(ge=0, le=10_000)] | None = None
+    sheet: str | None = None
     row_number: str | None = None
 
 
 @dataclass(frozen=True)
 class RawInput:
-    """A call of `seed` or `file`."""
+    """A call of `seed`, `file` or `table`. A table's location is `connection:schema.table`."""
 
-    kind: Literal["seed", "file"]
+    kind: Literal["seed", "file", "table"]
     location: str
     options: ReadOptions
+
+    @property
+    def connection(self) -> str | None:
+        return self.location.partition(":")[0] if self.kind == "table" else None
+
+    @property
+    def table(self) -> str:
+        return self.location.partition(":")[2]
 
 
 @dataclass

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from featurestore.definitions.budget import LONGEST_SQL
 from featurestore.definitions.catalog import fold
+from featurestore.definitions.decoding import read_text
 from featurestore.definitions.definition import Definition
-from featurestore.definitions.rendering import LONGEST_SQL, Renderer
+from featurestore.definitions.rendering import Renderer
 from featurestore.diagnostics.findings import Flaw, Position
 from featurestore.diagnostics.rules import Rule
 
@@ -82,9 +84,9 @@ def read_file(path: Path, shown_as: str) -> Definition:
             return _unreadable(
                 path, shown_as, f"The file is larger than {LONGEST_SQL:,} bytes.", "Split it into several."
             )
-        return Definition(path.stem, shown_as, path.read_text(encoding="utf-8-sig"))
+        return Definition(path.stem, shown_as, read_text(path))
     except UnicodeDecodeError:
-        return _unreadable(path, shown_as, "The file is not UTF-8 text.", "Save it as UTF-8.")
+        return _unreadable(path, shown_as, "The file is not text in a known encoding.", "Save it as UTF-8.")
     except OSError as error:
         return _unreadable(
             path, shown_as, f"The file cannot be read: {error.strerror}.", "Make it readable, or remove it."

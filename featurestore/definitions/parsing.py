@@ -98,7 +98,7 @@ def _check_table(table: exp.Table, tables: Collection[str]) -> None:
             raise _forbidden(table)
     elif fold(table.name) not in (ctes := visible_ctes(table)):
         help = f'Name a source or a feature with `{{{{ ref("{table.name}") }}}}`, and in a source, raw data with '
-        help += "`seed` or `file`." + (f" Or name a CTE. {did_you_mean(table.name, ctes)}" if ctes else "")
+        help += "`seed`, `file` or `table`." + (f" Or name a CTE. {did_you_mean(table.name, ctes)}" if ctes else "")
         raise Flaw(Rule.FORBIDDEN_ACCESS, f"`{table.name}` is not a table of this query.", help, offset_of(table))
 
 
@@ -115,5 +115,5 @@ def visible_ctes(node: exp.Expr) -> list[str]:
 
 
 def _forbidden(node: exp.Expr) -> Flaw:
-    help = "A definition reads only through `ref`, `spine` and `calendar`, and a source through `seed` and `file`."
+    help = "Read through `ref`, `spine` and `calendar` or, in a source, through `seed`, `file` and `table`."
     return Flaw(Rule.FORBIDDEN_ACCESS, f"`{as_written(node)}` reaches outside the definition.", help, offset_of(node))

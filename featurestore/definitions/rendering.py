@@ -13,8 +13,8 @@ from typing import Any, Literal
 import jinja2
 from jinja2 import nodes
 from jinja2.exceptions import SecurityError
-from jinja2.sandbox import SandboxedEnvironment
 
+from featurestore.definitions.budget import LONGEST_SQL, BoundedEnvironment
 from featurestore.definitions.calendars import calendar_sql
 from featurestore.definitions.catalog import fold
 from featurestore.definitions.definition import RAW, REFS, SPINE, STORE, Definition, RawInput, ReadOptions
@@ -25,7 +25,6 @@ from featurestore.diagnostics.findings import Flaw, Position
 from featurestore.diagnostics.rules import Rule
 from featurestore.errors import did_you_mean
 
-LONGEST_SQL = 2_000_000
 _REQUIRED: Any = object()
 
 
@@ -34,7 +33,7 @@ class Renderer:
         self._variables = variables
         self._current = Definition("", "")
         self._macros: dict[str, Callable[..., Any]] = {}
-        self._environment = SandboxedEnvironment(
+        self._environment = BoundedEnvironment(
             undefined=jinja2.StrictUndefined,
             extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols", MarkOrigins],
             optimized=False,
@@ -46,6 +45,7 @@ class Renderer:
             "spine": self._spine,
             "seed": functools.partial(self._raw, "seed"),
             "file": functools.partial(self._raw, "file"),
+            "table": self._table,
             "calendar": calendar_sql,
             "var": self._var,
         }
@@ -75,7 +75,7 @@ class Renderer:
             definition.flaw = Flaw(Rule.INVALID_DEFINITION, "The file has no header.", help, Position(1, 1))
 
     def _run(self, definition: Definition, name: str) -> str:
-        self._current = definition
+        self._current, self._environment.steps = definition, 0
         pieces, length = [], 0
         for piece in self._compile(definition, name).generate():
             pieces.append(piece)
@@ -119,7 +119,14 @@ class Renderer:
         self._current.uses_spine = True
         return f"{quote(STORE)}.{quote(SPINE)}"
 
-    def _raw(self, kind: Literal["seed", "file"], location: Any, /, **options: Any) -> str:
+    def _table(self, connection: Any, name: Any = None, /, **options: Any) -> str:
+        if name is None:
+            raise BadArgument("table", "`table` takes two names.", 'Write `table("connection", "schema.table")`.')
+        if unsuited := [option for option in options if option != "types"]:
+            raise BadArgument(unsuited[0], f"`table` has no option `{unsuited[0]}`.", "It takes only `types`.")
+        return self._raw("table", f"{_text('table', connection)}:{_text('table', name)}", **options)
+
+    def _raw(self, kind: Literal["seed", "file", "table"], location: Any, /, **options: Any) -> str:
         raw = RawInput(kind, _text(kind, location), read_arguments(ReadOptions, kind, options))
         name = re.sub(r"\W", "_", fold(PurePath(location).name.partition(".")[0])) or kind
         while self._current.raw_inputs.setdefault(name, raw) != raw:

@@ -1,4 +1,4 @@
-"""`featurestore.toml`: variables, the folders that sources may read, and limits."""
+"""`featurestore.toml`: variables, connections, the folders that sources may read, and limits."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from featurestore.definitions.decoding import read_text
 from featurestore.definitions.headers import Arguments, BadArgument, read_arguments
 from featurestore.errors import Error
 
@@ -29,6 +30,7 @@ class Models(Arguments):
 
 class Settings(Arguments):
     vars: dict[str, Any] = {}
+    connections: dict[str, str] = {}
     inputs: Inputs = Inputs()
     limits: Limits = Limits()
     models: Models = Models()
@@ -39,13 +41,14 @@ def load_settings(root: Path) -> Settings:
     if not path.is_file():
         return Settings()
     try:
-        tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        tables = tomllib.loads(read_text(path))
         for name, model in (("inputs", Inputs), ("limits", Limits), ("models", Models)):
             if isinstance(tables.get(name), dict):
                 read_arguments(model, f"[{name}]", tables[name])
         return read_arguments(Settings, "The file", tables)
     except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise Error(f"{FILE_NAME}: {error}. Correct it, and save it as UTF-8.") from None
+        cure = "Correct it. A Windows path needs single quotes, or forward slashes."
+        raise Error(f"{FILE_NAME}: {error}. {cure}") from None
     except BadArgument as bad:
         raise Error(f"{FILE_NAME}: {bad.message} {bad.help}") from None
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from featurestore.diagnostics.rules import Rule
 from featurestore.errors import Error
+from featurestore.pages import notebook_table
 
 Verdict = Literal["proved", "rejected", "waived"]
 
@@ -62,6 +64,15 @@ class Finding:
     def __str__(self) -> str:
         return f"{self.path}:{self.line}:{self.column}: {self.severity}[{self.rule}] {self.message}"
 
+    def _repr_html_(self) -> str:
+        return findings_html("", [self])
+
+
+def findings_html(caption: str, findings: Iterable[Any]) -> str:
+    """Of lint's findings, or the audit's."""
+    rows = ((f"{found.path}:{found.line}", found.severity, found.rule, found.message, found.help) for found in findings)
+    return notebook_table(caption, ("where", "severity", "rule", "finding", "help"), rows)
+
 
 @dataclass(frozen=True)
 class Judgement:
@@ -87,6 +98,10 @@ class LintReport:
     @property
     def verdicts(self) -> dict[str, Verdict]:
         return {judged.name: judged.verdict for judged in self.definitions}
+
+    def _repr_html_(self) -> str:
+        counts = ", ".join(f"{count} {verdict}" for verdict, count in Counter(self.verdicts.values()).items())
+        return findings_html(f"Lint: {counts or 'no definitions'}.", self.findings)
 
     def to_dict(self) -> dict[str, Any]:
         return {

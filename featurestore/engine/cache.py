@@ -9,7 +9,7 @@ import xxhash
 
 from featurestore.engine.compiled import CompiledFeature
 from featurestore.storage.digests import HashingSink
-from featurestore.storage.files import StateFolder, written_whole
+from featurestore.storage.files import StateFolder
 
 _CHECKSUM_BYTES = 16
 
@@ -31,8 +31,7 @@ class ValueCache:
         )
 
     def put(self, key: str, feature: CompiledFeature, values: pa.Table) -> None:
-        self.state.make(self._path(key).parent)
-        with written_whole(self._path(key)) as draft, draft.open("wb") as file:
+        with self.state.writing(self._path(key)) as draft, draft.open("wb") as file:
             sink = HashingSink(file)
             with pa.ipc.new_stream(sink, values.schema) as writer:
                 writer.write_table(values)

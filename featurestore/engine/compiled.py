@@ -50,8 +50,12 @@ class Compiled:
     @cached_property
     def definition_hash(self) -> str:
         """Of what the definition means. Comments, layout and its description are left out."""
-        options = {name: repr(raw.options) for name, raw in self.definition.raw_inputs.items()}
-        header = {name: value for name, value in self.header if name != "description"}
+        options = {
+            name: raw.options.model_dump(exclude_defaults=True) for name, raw in self.definition.raw_inputs.items()
+        }
+        # Defaults are left out, so that a new argument does not make every stored model look out of date.
+        fields = type(self.header).model_fields
+        header = {name: value for name, value in self.header if name != "description" and value != fields[name].default}
         return digest(self.header.kind, header, self.sql, self.outputs.columns, options)
 
     @cached_property

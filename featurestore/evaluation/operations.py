@@ -61,9 +61,9 @@ class Operations:
                 values = model.predict_rows(evaluation.rows)
             run = evaluation.run(card, values, model, self._unpurged.cohort(evaluation.cohort.label))
             state = self._workspace.state
-            draft = state.make(self._workspace.scratch / run.folder)
+            draft = state.make(state.scratch() / run.folder)
             artifacts.save(draft, run, artifacts.stamped(evaluation.rows.columns(study.identity()), values, run), model)
-            draft.rename(state.make(state.runs) / run.folder)
+            state.publish(draft, state.runs / run.folder)
             runs.append(self._ledger.record_run(run))
         return runs
 

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from featurestore.metrics.resampling import Estimate
+from featurestore.pages import notebook_table
 
 
 class Record(BaseModel):
@@ -161,6 +162,10 @@ class Run(Record):
     """`in service`, or else the last decision about it. It is looked up whenever the run is listed."""
     reasons: list[str] = []
     """For that decision."""
+
+    def _repr_html_(self) -> str:
+        caption = f"Run {self.number}: {self.model.name} for `{self.label}`. On {self.split}: {self.result.support}"
+        return notebook_table(caption, ("metric", "model, with its 95% interval", "baseline"), metric_rows(self))
 
     @property
     def loss_name(self) -> str:

@@ -1,177 +1,193 @@
-"""Decide the type of each column of text from all of its values, and the order of day and month from the whole file."""
+"""Give each column of text the type that all of its values have, and write the table as Parquet."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 
-from featurestore.definitions.catalog import DATE, TIME_TYPES, TIMESTAMP, TIMESTAMPTZ, UNTYPED, VARCHAR, fold
+import duckdb
+
+from featurestore.definitions.catalog import DATE, TIME_TYPES, TIMESTAMP, TIMESTAMPTZ, UNTYPED, VARCHAR, fold, is_number
 from featurestore.definitions.definition import ReadOptions
 from featurestore.definitions.sql import literal, quote
-from featurestore.errors import Error
+from featurestore.errors import Error, did_you_mean
+from featurestore.inputs import words
+from featurestore.inputs.customs import Ambiguous, choose_forms
+from featurestore.inputs.forms import COMMA, DAY_FIRST, FORMS, MONTH_FIRST, NULL_WORDS, POINT, Form, given_form
+from featurestore.inputs.words import WORDS, cleaned
 from featurestore.storage.database import Database
 
-# In a column that is otherwise numbers or times, these mean NULL. Among other text they stay text: NA is a country.
-_NULL_WORDS = (
-    r"'', 'NA', 'N/A', 'n/a', '#N/A', '#DIV/0!', '#VALUE!', '#REF!', '#NUM!', 'NULL', 'null', 'NaN', 'nan', 'NaT', '\N'"
-)
-_CLOCK = r"\d{1,2}:\d{2}(:\d{2}(\.\d+)?)?"
-_ISO_DAY = r"\d{4}[-/]\d{1,2}[-/]\d{1,2}"
-_OFFSET = r" ?(Z|UTC|[+-]\d{2}(:?\d{2})?)"
-_SAMPLE = 200
+TEXT_FORMAT = 2
+"""Part of every cache key and snapshot name. Raise it when the same text would be read differently."""
+_SAMPLE = 1000
+_MISFIT = "a value does not fit"
 
 
 @dataclass(frozen=True)
-class Form:
-    """One way of writing values. `parse` is SQL with {} for the text, and gives NULL for text that it cannot read."""
+class TextTable:
+    """A relation whose columns are all text."""
 
-    type: str
-    pattern: str | None
-    parse: str
-    day_first: bool | None = None
-
-    def read(self, text: str) -> str:
-        return self.parse.replace("{}", text)
-
-    def fits(self, text: str) -> str:
-        matches = f"regexp_full_match({text}, {literal(self.pattern)}) and " if self.pattern else ""
-        return f"({text} is null or ({matches}{self.read(text)} is not null))"
+    rows: str
+    point_is_usual: bool = True
+    never_numbers: Collection[str] = ()
 
 
-def _strptime(formats: list[str], type: str) -> str:
-    return f"try_strptime({{}}, [{', '.join(map(literal, formats))}])::{type}"
+class Typing:
+    """The first rows suggest types, which are checked as the rest is written. A misfit has whole columns decide."""
+
+    def __init__(self, database: Database, text: TextTable, options: ReadOptions, round_up: bool) -> None:
+        self._database, self._text, self._options, self._round_up = database, text, options, round_up
+        self._names = [name for name, _ in database.describe(f"from {text.rows}").columns]
+        declared = declared_types(options, self._names)
+        self._declared = {name: declared[fold(name)] for name in self._names if fold(name) in declared}
+        self._samples = self._sampled()
+        self._fitting = {name: self._candidates(name) for name in self._names if self._samples[name]}
+
+    def write(self, target: Path) -> dict[str, str]:
+        """Returns what is doubtful about the columns that stay text."""
+        if self._options.dateformat or self._options.timestampformat:
+            self._narrow(f"(from {self._text.rows} limit {_SAMPLE})")
+        try:
+            self._copy(self._chosen(), None, target)
+        except (Ambiguous, duckdb.InvalidInputException) as error:
+            if not isinstance(error, Ambiguous) and _MISFIT not in str(error):
+                raise
+            self._narrow(self._text.rows)
+            forms = self._chosen()
+            for name in self._declared:
+                self._require_declared(name, forms.get(name))
+            texts = [] if self._options.nullstr is not None else self._texts()
+            self._copy(forms, words.null_words(self._database, self._text.rows, texts, forms), target)
+        suspects = [name for name in self._texts() if words.look_spoilt(self._samples[name])]
+        doubts = {fold(name): words.doubt_about(self._database, self._text.rows, name) for name in suspects}
+        return {name: doubt for name, doubt in doubts.items() if doubt}
+
+    def _sampled(self) -> dict[str, list[str]]:
+        """Some values of each column, if it has any."""
+        first = self._database.execute(f"from {self._text.rows} limit {_SAMPLE}")
+        texts = {name: [(row[place] or "").strip(" ") for row in first] for place, name in enumerate(self._names)}
+        samples = {name: [text for text in own if text and text not in NULL_WORDS] for name, own in texts.items()}
+        if len(first) == _SAMPLE and (empty := [name for name in self._names if not samples[name]]):
+            found = self._database.execute(
+                f"select {', '.join(f'min({cleaned(n)})' for n in empty)} from {self._text.rows}"
+            )
+            samples |= {name: [text] for name, text in zip(empty, found[0], strict=True) if text}
+        return samples
+
+    def _candidates(self, name: str) -> list[Form]:
+        options, declared = self._options, self._declared.get(name)
+        formats = {DATE: options.dateformat, TIMESTAMP: options.timestampformat}
+        forms = [given_form(format, type) for type, format in formats.items() if format] + FORMS
+        ruled_out = {{POINT: COMMA, COMMA: POINT}.get(options.decimal or ""), _other_order(options)} - {None}
+        forms = [form for form in forms if form.custom not in ruled_out]
+        if declared in TIME_TYPES or (not declared and name in self._text.never_numbers):
+            forms = [form for form in forms if form.type in TIME_TYPES]
+        elif declared:
+            forms = [form for form in forms if is_number(form.type) and is_number(declared)]
+        distinct = set(self._samples[name])
+        return [form for form in forms if all(map(form.may_fit, distinct))]
+
+    def _narrow(self, rows: str) -> None:
+        """Keep the forms that fit all these rows."""
+        tests = {
+            (
+                name,
+                form,
+            ): f"bool_and(case when {cleaned(name)} is not null then {form.checked(cleaned(name))} is not null end)"
+            for name, forms in self._fitting.items()
+            for form in forms
+        }
+        answers = self._database.execute(f"select {', '.join(tests.values())} from {rows}")[0] if tests else ()
+        for (name, form), fits in zip(tests, answers, strict=True):
+            if fits is False:
+                self._fitting[name].remove(form)
+
+    def _chosen(self) -> dict[str, Form]:
+        examples = {name: max(sample, key=len, default="") for name, sample in self._samples.items()}
+        return choose_forms(self._fitting, examples, self._text.point_is_usual)
+
+    def _texts(self) -> list[str]:
+        settled = {*self._declared, *self._text.never_numbers}
+        return [name for name, forms in self._fitting.items() if not forms and name not in settled]
+
+    def _copy(self, forms: dict[str, Form], nulls: dict[str, list[str]] | None, target: Path) -> None:
+        """Without `nulls`, a word that may mean NULL is a misfit."""
+        columns, misfit = dict.fromkeys(self._names, f"null::{UNTYPED}"), f"error({literal(_MISFIT)})"
+        for name in self._names:
+            own, form = quote(name), forms.get(name)
+            if self._declared.get(name) == VARCHAR:
+                columns[name] = own
+            elif name in self._declared:
+                otherwise = f"case when {cleaned(name)} is not null then {misfit} end"
+                columns[name] = f"coalesce({self._as_declared(name, form)}, {otherwise})"
+            elif form:
+                # Most values need no cleaning, and COALESCE tries only the rest again.
+                again = (
+                    f"case when {cleaned(name)} is not null then coalesce({form.checked(cleaned(name))}, {misfit}) end"
+                )
+                columns[name] = self._rounded(f"coalesce({form.checked(own)}, {again})", name, form)
+            elif nulls is None and self._options.nullstr is None and name in self._texts():
+                columns[name] = f"case when {own} in ({WORDS}) then {misfit} else {own} end"
+            elif nulls and nulls.get(name):
+                columns[name] = f"case when {own} not in ({', '.join(map(literal, nulls[name]))}) then {own} end"
+            elif name in self._fitting or name in self._text.never_numbers:
+                columns[name] = own
+        outputs = ", ".join(f"{value} as {quote(name)}" for name, value in columns.items())
+        self._database.execute(f"copy (select {outputs} from {self._text.rows}) to {literal(target)} (format parquet)")
+
+    def _rounded(self, value: str, name: str, form: Form) -> str:
+        if not self._round_up or form.type not in (TIMESTAMP, TIMESTAMPTZ):
+            return value
+        return rf"({value} + to_microseconds(regexp_matches({quote(name)}, ':\d\d\.\d{{6}}0*[1-9]')::int))"
+
+    def _as_declared(self, name: str, form: Form | None) -> str:
+        """NULL for a value that does not fit."""
+        type, text = self._declared[name], cleaned(name)
+        if form and type in TIME_TYPES:
+            return f"try_cast({self._rounded(form.checked(text), name, form)} as {type})"
+        if form:
+            # As text to the last, so that a decimal keeps all its digits.
+            digits = f"regexp_replace({text}, '[^0-9a-zA-Z+{form.custom or POINT}-]', '', 'g')"
+            text = f"case when {form.checked(text)} is not null then replace({digits}, ',', '.') end"
+        value = as_type(text, type, "try_cast")
+        # DuckDB would round 1.6 to an integer.
+        exact = f"try_cast({text} as double) = {value}" if "INT" in type and type != "INTERVAL" else "true"
+        return f"case when {exact} then {value} end"
+
+    def _require_declared(self, name: str, form: Form | None) -> None:
+        misfits = f"{cleaned(name)} is not null and {self._as_declared(name, form)} is null"
+        if bad := self._database.examples(f"select {quote(name)} from {self._text.rows} where {misfits}"):
+            cause = f"`{name}` is declared {self._declared[name]}, but not all its values are"
+            raise Error(f"{cause}. Correct them, or `types`.{bad}")
 
 
-def _dated(pattern: str, days: list[str], day_first: bool | None = None) -> list[Form]:
-    times = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
-    with_time = _strptime([day + time for day in days for time in times], TIMESTAMP)
-    return [
-        Form(DATE, pattern, _strptime(days, DATE), day_first),
-        Form(TIMESTAMP, f"{pattern}( {_CLOCK}( [AaPp][Mm])?)?", with_time, day_first),
-    ]
+def _other_order(options: ReadOptions) -> str | None:
+    """One format settles the order of day and month for the whole file."""
+    first = re.match("%-?([dm])", options.dateformat or options.timestampformat or "")
+    return {"d": MONTH_FIRST, "m": DAY_FIRST}[first[1]] if first else None
 
 
-# A number with a leading zero, or too long to hold, is an id and stays text. So is 12E3.
-_FORMS = [
-    Form("BIGINT", r"[+-]?(0|[1-9]\d*)", "try_cast({} as bigint)"),
-    Form(
-        "DOUBLE",
-        r"[+-]?((0|[1-9]\d{0,14})|(0|[1-9]\d*)?\.\d+([eE][+-]?\d+)?|\d(\.\d*)?[eE][+-]\d+|[1-9]\d*\.|[Ii]nf(inity)?)",
-        "try_cast({} as double)",
-    ),
-    Form("BOOLEAN", "(?i)true|false", "try_cast({} as boolean)"),
-    Form(DATE, _ISO_DAY, "try_cast({} as date)"),
-    Form(TIMESTAMP, f"{_ISO_DAY}([ T]{_CLOCK})?", "try_cast({} as timestamp)"),
-    Form(
-        TIMESTAMPTZ,
-        f"{_ISO_DAY}([ T]{_CLOCK}({_OFFSET})?)?",
-        r"try_cast(regexp_replace(regexp_replace({}, ' ([+-]|Z)', '\1'), "
-        r"'([ T]\d+:\d+)([Z+-])', '\1:00\2') as timestamptz)",
-    ),
-    *_dated(r"\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{4}", ["%d-%b-%Y", "%d %b %Y", "%d %B %Y"]),
-    *_dated(r"[A-Za-z]{3,9} \d{1,2}, \d{4}", ["%b %d, %Y", "%B %d, %Y"]),
-    *_dated(r"\d{1,2}[-./]\d{1,2}[-./]\d{4}", ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"], day_first=True),
-    *_dated(r"\d{1,2}[-/]\d{1,2}[-/]\d{4}", ["%m/%d/%Y", "%m-%d-%Y"], day_first=False),
-]
-_DECIMAL_COMMA = Form("DOUBLE", r"[+-]?(0|[1-9]\d{0,14})(,\d+)?", "try_cast(replace({}, ',', '.') as double)")
+def as_type(text: str, type: str, cast: str = "cast") -> str:
+    """SQL that casts text. DuckDB's own cast to a timestamp would drop an offset."""
+    return f"{cast}({f'{cast}({text} as timestamptz)' if type in TIME_TYPES else text} as {type})"
 
 
-def type_columns(
-    database: Database,
-    label: str,
-    table: str,
-    names: list[str],
-    options: ReadOptions,
-    declared: Mapping[str, str],
-    decimal_commas: bool,
-) -> dict[str, str]:
-    """For each column of a table of text, the SQL that gives it its type."""
-    texts = {name: _text(name) for name in names}
-    every_form = _forms(options) + [_DECIMAL_COMMA] * decimal_commas
-    undecided = {name: every_form for name in names if declared.get(fold(name), DATE) in TIME_TYPES}
-    # A sample only rules forms out, which spares the whole column most of the tests.
-    for rows in (f"(from {table} limit {_SAMPLE})", table):
-        undecided = _fitting(database, rows, undecided, texts)
-    day_first = _day_first(database, label, table, undecided, texts)
-    columns = {}
-    for name in names:
-        forms = [form for form in undecided.get(name, ()) if form.day_first in (None, day_first)]
-        if type := declared.get(fold(name)):
-            times = [form for form in forms if form.type in TIME_TYPES]
-            columns[name] = _as_declared(database, label, table, name, type, times)
-        elif len(undecided[name]) == len(every_form):  # Only NULLs fit every form.
-            columns[name] = f"null::{UNTYPED}"
-        else:
-            if forms[:1] == [_DECIMAL_COMMA]:
-                _require_no_thousands(database, label, table, name)
-            columns[name] = forms[0].read(texts[name]) if forms else quote(name)
-    return columns
+def declared_types(options: ReadOptions, columns: Collection[str]) -> dict[str, str]:
+    types, folded = {}, set(map(fold, columns))
+    for name, written in options.types.items():
+        if fold(name) not in folded:
+            raise Error(f"`types` names `{name}`, and there is no such column. {did_you_mean(name, columns)}")
+        types[fold(name)] = sql_type(written)
+    return types
 
 
-def _text(name: str) -> str:
-    trimmed = f"trim({quote(name)})"
-    return f"(case when {trimmed} not in ({_NULL_WORDS}) then {trimmed} end)"
-
-
-def _forms(options: ReadOptions) -> list[Form]:
-    given = [(options.dateformat, DATE), (options.timestampformat, TIMESTAMP)]
-    return [Form(type, None, _strptime([format], type)) for format, type in given if format] + _FORMS
-
-
-def _fitting(
-    database: Database, rows: str, forms: dict[str, list[Form]], texts: Mapping[str, str]
-) -> dict[str, list[Form]]:
-    """Of each column's forms, those that fit all these rows."""
-    fitting = {}
-    for name, candidates in forms.items():
-        tests = ", ".join(f"bool_and({form.fits('text')})" for form in candidates)
-        values = f"select distinct {texts[name]} as text from {rows}"
-        answers = database.execute(f"select {tests} from ({values})")[0] if candidates else ()
-        fitting[name] = [form for form, fits in zip(candidates, answers, strict=True) if fits is not False]
-    return fitting
-
-
-def _day_first(
-    database: Database, label: str, table: str, forms: dict[str, list[Form]], texts: Mapping[str, str]
-) -> bool | None:
-    orders = {
-        name: {form.day_first for form in candidates}
-        for name, candidates in forms.items()
-        if candidates and candidates[0].day_first is not None
-    }
-    agreed = set.intersection(*orders.values()) if orders else {None}
-    if len(agreed) == 1:
-        return agreed.pop()
-    name = next(iter(orders))
-    (example,) = database.execute(f"select max({texts[name]}) from {table}")[0]
-    cause = f"`{name}` has dates such as {example}, and nothing in the file tells whether the day or the month is first"
-    if not agreed:
-        cause = "some columns put the day first and others the month"
-    option, time = ("dateformat", "") if forms[name][0].type == DATE else ("timestampformat", " %H:%M")
-    raise Error(f'{label}: {cause}. Say which, with `{option}="%d/%m/%Y{time}"` or `{option}="%m/%d/%Y{time}"`.')
-
-
-def _require_no_thousands(database: Database, label: str, table: str, name: str) -> None:
-    grouped = rf"regexp_full_match({_text(name)}, '[+-]?[1-9]\d{{0,2}},\d{{3}}')"
-    ambiguous, example = database.execute(
-        f"select bool_and({grouped}), max({_text(name)}) from {table} where ',' in {quote(name)}"
-    )[0]
-    if ambiguous:
-        cure = f'Read it as text with `types={{"{name}": "varchar"}}`, and convert it in the source.'
+def sql_type(written: str) -> str:
+    """In DuckDB's own spelling, which is safe to put into SQL."""
+    try:
+        return str(duckdb.sqltype(written))
+    except duckdb.Error:
         raise Error(
-            f"{label}: `{name}` has numbers such as {example}, whose comma may mark decimals or thousands. {cure}"
-        )
-
-
-def _as_declared(database: Database, label: str, table: str, name: str, type: str, times: list[Form]) -> str:
-    if type == VARCHAR:
-        return quote(name)
-    text = _text(name)
-    value = f"try_cast({times[0].read(text) if times else text} as {type})"
-    # DuckDB would round 1.6 to an integer.
-    rounded = f" or try_cast({text} as double) <> {value}" if "INT" in type and type != "INTERVAL" else ""
-    if bad := database.examples(
-        f"select {quote(name)} from {table} where ({text} is not null and {value} is null){rounded}"
-    ):
-        raise Error(f"{label}: `{name}` is declared {type}, but not all its values are. Correct them, or `types`.{bad}")
-    return value
+            f"`{written}` is not a type. Give one such as varchar, bigint, double, date or timestamp."
+        ) from None

@@ -1,31 +1,40 @@
-"""Turn a call of `seed` or `file` into a relation with types."""
+"""Turn a call of `seed`, `file` or `table` into a relation with types."""
 
 from __future__ import annotations
 
-import glob
+import json
 import logging
-import zlib
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from featurestore.definitions.catalog import Schema, fold
+from featurestore.definitions.catalog import VARCHAR, Schema, fold
 from featurestore.definitions.definition import RawInput, ReadOptions
-from featurestore.definitions.sql import literal, quote
-from featurestore.errors import Error, did_you_mean
+from featurestore.definitions.sql import quote
+from featurestore.errors import Error
+from featurestore.inputs import locating
+from featurestore.inputs.column_types import TEXT_FORMAT, as_type, declared_types
+from featurestore.inputs.converting import Conversion, unpack
+from featurestore.inputs.forms import FORMS
 from featurestore.inputs.frames import as_arrow, in_microseconds
+from featurestore.inputs.headings import column_names
+from featurestore.inputs.locating import Absent
 from featurestore.inputs.recorded_types import RecordedTypes
-from featurestore.inputs.text import TEXT_FORMAT, convert_text, declared_types, decompressed
-from featurestore.storage.database import Database, plain_message
+from featurestore.storage.database import Database, parquet_files, plain_message
 from featurestore.storage.digests import digest, file_digest, table_digest
-from featurestore.storage.files import StateFolder, written_whole
+from featurestore.storage.files import StateFolder, remove_folder
 from featurestore.storage.parallel import Once
 
-_TEXT, _PARQUET = (".csv", ".tsv", ".txt"), (".parquet", ".pq")
+if TYPE_CHECKING:
+    from featurestore.inputs.connections import Connections
+
 log = logging.getLogger("featurestore")
+Partitions = Mapping[Path, Mapping[str, str | None]]
 
 
 @dataclass
@@ -37,6 +46,9 @@ class InputTable:
     stamps: dict[Path, tuple[int, ...]] = field(default_factory=dict)
     parquet: Sequence[Path] = ()
     """The files, if the relation is their columns as they are stored."""
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    """Why some columns of text should not be used as they stand."""
+    frame: Any = None
     _once: Once = field(default_factory=Once)
 
     @property
@@ -48,17 +60,14 @@ class InputTable:
             raise Error(f"{self.label} changed while it was being read. Nothing was published. Run this again.")
 
 
-class _Absent(Error):
-    pass
-
-
 @dataclass
 class Inputs:
-    """Unless the run `needs_data`, recorded types stand in for a file that is absent."""
+    """Unless the run `needs_data`, recorded types stand in for data that is absent, and for databases."""
 
     state: StateFolder
     folders: Sequence[Path]
     frames: Mapping[str, Any]
+    addresses: Mapping[str, str]
     database: Database
     needs_data: bool
 
@@ -67,137 +76,162 @@ class Inputs:
         self._root = self.state.project
         self._opened: dict[str, InputTable] = {}
 
+    @cached_property
+    def _connections(self) -> Connections:
+        from featurestore.inputs.connections import Connections
+
+        return Connections(self.addresses, lambda path: self._allowed(path, self._root / path))
+
+    def close(self) -> None:
+        if "_connections" in vars(self):
+            self._connections.close()
+
     def open(self, source: str, raw: RawInput, inclusive: bool) -> InputTable:
         """An `inclusive` source has its nanoseconds rounded up, so that a row is never known early."""
-        key = repr((raw, inclusive))
+        key, recorded = repr((raw, inclusive)), None if self.needs_data else self.recorded.get(source, raw.location)
         try:
-            if key not in self._opened:
+            if key not in self._opened and not (recorded and raw.connection):
                 self._opened[key] = self._read(raw, inclusive)
-        except _Absent as absent:
+        except Absent as absent:
             if self.needs_data:
                 raise
-            if schema := self.recorded.get(source, raw.location):
-                return InputTable(raw.location, "", schema, str)
-            raise Error(
-                f"{absent} To lint without the data, commit the file that `featurestore types` writes."
-            ) from None
-        return self._opened[key]
+            if not recorded:
+                cure = "To lint without the data, commit the file that `featurestore types` writes."
+                raise Error(f"{absent} {cure}") from None
+        return self._opened.get(key) or InputTable(raw.location, "", recorded or Schema(()), str)
 
     def _read(self, raw: RawInput, inclusive: bool) -> InputTable:
-        label = f'{raw.kind}("{raw.location}")'
+        table, paths = InputTable(raw.location, "", Schema(()), str), []
+        if raw.kind == "file":
+            paths = locating.matching_files(self._root, raw.location)
+        elif raw.kind == "seed" and raw.location not in self.frames:
+            paths = [locating.seed_file(self._root, raw.location)]
+            table.label = paths[0].relative_to(self._root).as_posix()
+        elif raw.kind == "seed":
+            table.label = f'seeds["{raw.location}"]'
+            table.frame = as_arrow(self.frames[raw.location], table.label)
+        files = {self._allowed(table.label, path): locating.partition_values(path, self._root) for path in paths}
         try:
-            table = self._frame(raw) if raw.kind == "seed" and raw.location in self.frames else self._files(raw)
-            label = table.label
+            if files:
+                self._from_files(table, files, raw.options, inclusive)
+            elif raw.connection:
+                self._from_database(table, raw, inclusive)
+            else:
+                table.relation, table.content_digest = (
+                    f"frame_{len(self.database.frames)}_",
+                    lambda: table_digest(table.frame),
+                )
+                self.database.frames[table.relation] = table.frame
             return self._finished(table, raw.options, inclusive)
-        except duckdb.Error as error:
-            raise Error(f"{label} cannot be read: {plain_message(error)} Export it again.") from None
-        except (OSError, EOFError, zlib.error) as error:
-            raise Error(f"{label} cannot be read: {error}. Check the file, and the space on the disk.") from None
+        except Absent:
+            raise
+        except Error as error:
+            table.require_unchanged()
+            raise Error(f"{table.label}: {error}") from None
+        except duckdb.InterruptException:
+            raise KeyboardInterrupt from None
+        except (duckdb.Error, OSError) as error:
+            cause = plain_message(error)
+            raise Error(f"{table.label} cannot be read: {cause} Check the file, and the space on the disk.") from None
 
-    def _frame(self, raw: RawInput) -> InputTable:
-        label, name = f'seeds["{raw.location}"]', f"frame_{len(self.database.frames)}_"
-        frame = self.database.frames[name] = as_arrow(self.frames[raw.location], label)
-        return InputTable(label, name, self.database.describe(f"from {name}"), lambda: table_digest(frame))
+    def _allowed(self, label: str, path: Path) -> Path:
+        if not any(path.resolve().is_relative_to(folder) for folder in self.folders):
+            help = "To allow a folder, list it under [inputs] in featurestore.toml, as `folders = [...]`."
+            raise Error(f"{label} lies outside the project. {help}")
+        if not path.is_file():
+            raise Absent(f"There is no file {label}. Its path is taken from the project's folder.")
+        return path.resolve()
 
-    def _files(self, raw: RawInput) -> InputTable:
-        paths = self._seed_file(raw.location) if raw.kind == "seed" else self._matching_files(raw.location)
-        label = raw.location if raw.kind == "file" else paths[0].relative_to(self._root).as_posix()
-        for path in paths:
-            if not any(path.resolve().is_relative_to(folder) for folder in self.folders):
-                help = "To allow a folder, list it under [inputs] in featurestore.toml, as `folders = [...]`."
-                raise Error(f"{label} lies outside the project. {help}")
-        formats = {_format(path) for path in paths}
-        if not (formats <= {*_TEXT} or formats <= {*_PARQUET}):
-            raise Error(
-                f"{label} is not CSV or Parquet throughout. Names end in .csv, .tsv or .parquet, then perhaps .gz."
-            )
-        stamps = {path: _stamp(path) for path in paths}
-        files = [path.resolve() for path in paths]
-        # Folder names can hold the values of partition columns.
-        partitions = [[part for part in path.parts if "=" in part] for path in files]
-        table = InputTable(label, "", Schema(()), lambda: digest(partitions, list(map(file_digest, files))), stamps)
-        if formats <= {*_TEXT}:
-            files = [self._cached(table, raw.options, lambda draft: self._convert(label, files, raw.options, draft))]
-        elif any(path.suffix == ".gz" for path in paths):
-            files = [self._unzipped(table, path) for path in files]
-        names = ", ".join(literal(glob.escape(str(path))) for path in files)
-        hive = all("=" in path.parent.name and path.parent != self._root for path in files)
-        table.relation = f"read_parquet([{names}], union_by_name = {len(files) > 1}, hive_partitioning = {hive})"
-        table.schema, table.parquet = self.database.describe(f"from {table.relation}"), () if hive else files
-        return table
+    def _from_database(self, table: InputTable, raw: RawInput, inclusive: bool) -> None:
+        from featurestore.inputs.connections import Copy
 
-    def _convert(self, label: str, files: list[Path], options: ReadOptions, target: Path) -> None:
-        log.info("Reading %s", label)
-        convert_text(self.database, label, files, options, target)
+        assert raw.connection
+        log.info("Reading %s", table.label)
+        path = self.state.scratch() / f"{uuid.uuid4().hex}.parquet"
+        self._connections.copy(
+            raw.connection, self.database, Copy(raw.table, raw.options, inclusive, self.needs_data, path)
+        )
+        table.relation, table.parquet = parquet_files([path]), [path]
+        # A database may give its rows in any order.
+        sums = f"select count(*), sum(md5_number_lower(t::varchar)) from {table.relation} as t"
+        table.content_digest = lambda: digest(table.schema.columns, self.database.execute(sums))
 
-    def _unzipped(self, table: InputTable, path: Path) -> Path:
-        return self._cached(table, str(path), lambda draft: decompressed(path, draft)) if path.suffix == ".gz" else path
+    def _from_files(self, table: InputTable, files: Partitions, options: ReadOptions, inclusive: bool) -> None:
+        table.stamps = {path: _stamp(path) for path in files}
+        formats = [(locating.format_of(path), values) for path, values in files.items()]
+        table.content_digest = lambda: digest(formats, list(map(file_digest, files)))
+        are_parquet = {format == locating.PARQUET for format, _ in formats}
+        if len(are_parquet) > 1:
+            raise Error("some of the files are Parquet and some are not. Read each kind with a call of its own.")
+        if are_parquet == {True}:
+            self._from_parquet(table, files, options)
+            return
 
-    def _cached(self, table: InputTable, variant: object, write: Callable[[Path], object]) -> Path:
-        """Parquet made from the input, kept until the input changes."""
+        def convert(target: Path) -> dict[str, str]:
+            log.info("Reading %s", table.label)
+            folder = self.state.make(target.with_suffix(".copies"))
+            doubts = Conversion(self.database, options, inclusive, folder).write(files, target)
+            remove_folder(folder)
+            return doubts
+
+        path, table.doubts = self._cached(table, (options, inclusive), convert)
+        table.relation, table.parquet = parquet_files([path]), [path]
+
+    def _from_parquet(self, table: InputTable, files: Partitions, options: ReadOptions) -> None:
+        def unpacked(path: Path) -> Path:
+            return self._cached(table, path, lambda target: unpack(path, target) and {})[0]
+
+        if any(map(locating.is_packed, files)) and any(files.values()):
+            raise Error("compressed Parquet files cannot be partitions. Unpack them: Parquet is compressed inside.")
+        paths = [unpacked(path) if locating.is_packed(path) else path for path in files]
+        types = {
+            name: _partition_type([own.get(name) for own in files.values()]) for name in next(iter(files.values()))
+        }
+        table.relation, table.parquet = parquet_files(paths, types), () if types else paths
+
+    def _cached(self, table: InputTable, variant: object, write: Callable[[Path], Any]) -> tuple[Path, Any]:
+        """Parquet made from the input and what `write` says of it, kept until the input changes."""
         path = self.state.cache / "inputs" / f"{digest(TEXT_FORMAT, table.digest, repr(variant))}.parquet"
-        checksum = path.with_suffix(".checksum")
-        if not (path.exists() and checksum.exists() and checksum.read_bytes() == file_digest(path).encode()):
-            self.state.make(path.parent)
-            with written_whole(checksum) as checksum_draft, written_whole(path) as draft:
-                write(draft)
-                table.require_unchanged()
-                checksum_draft.write_text(file_digest(draft))
-        return path
+        try:
+            checksum, notes = json.loads(path.with_suffix(".json").read_bytes())
+            if checksum == digest(file_digest(path), notes):
+                return path, notes
+        except (OSError, ValueError, TypeError):
+            pass
+        with self.state.writing(path.with_suffix(".json")) as record, self.state.writing(path) as draft:
+            notes = write(draft)
+            table.require_unchanged()
+            record.write_text(json.dumps([digest(file_digest(draft), notes), notes]))
+        return path, notes
 
     def _finished(self, table: InputTable, options: ReadOptions, inclusive: bool) -> InputTable:
-        declared = declared_types(table.label, options, table.schema.names)
-        columns = []
-        for name, type in table.schema.columns:
-            value = in_microseconds(quote(name), type, round_up=inclusive)
-            columns.append(f"{value}::{declared[fold(name)]}" if fold(name) in declared else value)
-        outputs = [f"{value} as {quote(name)}" for value, (name, _) in zip(columns, table.schema.columns, strict=True)]
+        table.schema = self.database.describe(f"from {table.relation}")
+        names = column_names([name for name, _ in table.schema.columns])
+        declared, outputs = declared_types(options, names), {}
+        for name, (stored, type) in zip(names, table.schema.columns, strict=True):
+            value, wanted = in_microseconds(quote(stored), type, round_up=inclusive), declared.get(fold(name), type)
+            outputs[name] = (
+                value if wanted == type else as_type(value, wanted) if type == VARCHAR else f"{value}::{wanted}"
+            )
         if options.row_number:
-            if fold(options.row_number) in table.schema.types:
-                raise Error(
-                    f"{table.label} already has a column `{options.row_number}`. Give `row_number` another name."
-                )
-            outputs.append(f"row_number() over () as {quote(options.row_number)}")
-        if declared or options.row_number or columns != [quote(name) for name, _ in table.schema.columns]:
-            table.relation = f"(select {', '.join(outputs)} from {table.relation})"
+            if fold(options.row_number) in map(fold, names):
+                raise Error(f"there is already a column `{options.row_number}`. Give `row_number` another name.")
+            outputs[options.row_number] = "row_number() over ()"
+        if any(value != quote(name) for name, value in outputs.items()):
+            columns = ", ".join(f"{value} as {quote(name)}" for name, value in outputs.items())
+            table.relation = f"(select {columns} from {table.relation})"
             table.schema, table.parquet = self.database.describe(f"from {table.relation}"), ()
         return table
 
-    def _seed_file(self, name: str) -> list[Path]:
-        folder = self._root / "seeds"
-        files = {path: _seed_name(path) for path in sorted(folder.rglob("*")) if _format(path) in _TEXT + _PARQUET}
-        found = [path for path, stem in files.items() if name in (stem, path.name, _seed_name(path, folder))]
-        if not found:
-            raise _Absent(
-                f"There is no CSV or Parquet file for `{name}` in seeds/. {did_you_mean(name, files.values())}"
-            )
-        if len(found) > 1:
-            both = " and ".join(path.relative_to(self._root).as_posix() for path in found)
-            raise Error(f"The seed `{name}` could be {both}. Remove one, or give the whole name of the file.")
-        return found
 
-    def _matching_files(self, pattern: str) -> list[Path]:
-        exact = self._root / pattern
-        matches = glob.glob(pattern, root_dir=self._root, recursive=True)  # noqa: PTH207 (it takes absolute patterns)
-        files = [exact] if exact.is_file() else sorted(p for match in matches if (p := self._root / match).is_file())
-        if not files:
-            nearby = (
-                [path.name for path in exact.parent.glob("*.*")] if exact.resolve().is_relative_to(self._root) else []
-            )
-            hint = f" {did_you_mean(exact.name, nearby)}" if nearby and not exact.is_dir() else ""
-            raise _Absent(f"No file matches `{pattern}`, which is taken from the project's folder.{hint}")
-        return files
+def _partition_type(values: Sequence[str | None]) -> str:
+    """DuckDB's own guess would make 7 of 007."""
+    plain = (
+        form for form in FORMS if form.type in ("BIGINT", "DATE", "BOOLEAN") and form.parse.startswith("try_cast({}")
+    )
+    return next((form.type for form in plain if all(map(form.may_fit, filter(None, values)))), VARCHAR)
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
     status = path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns
-
-
-def _format(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
-def _seed_name(path: Path, folder: Path | None = None) -> str:
-    name = path.relative_to(folder).as_posix() if folder else path.name
-    return name.removesuffix(".gz").rpartition(".")[0]
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

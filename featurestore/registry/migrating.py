@@ -16,10 +16,14 @@ def migration_files() -> list[Path]:
     return sorted(folder.glob("[0-9]*.sql"))
 
 
+def require_not_newer(connection: sqlite3.Connection, files: list[Path]) -> None:
+    if _version(connection) > len(files):
+        raise Error("The store was written by a newer featurestore, and is left untouched. Upgrade to use it.")
+
+
 def migrate(connection: sqlite3.Connection, files: list[Path]) -> None:
     """The connection must leave transactions to its user."""
-    if _version(connection) > len(files):
-        raise Error("The registry was written by a newer featurestore, and is left untouched. Upgrade to use it.")
+    require_not_newer(connection, files)
     while _version(connection) < len(files):
         with connection:
             connection.execute("begin immediate")

@@ -16,6 +16,7 @@ from featurestore.errors import listed
 from featurestore.evaluation import artifacts
 from featurestore.evaluation.ledger import Ledger
 from featurestore.evaluation.records import Figure, Run, seen_by, shown
+from featurestore.pages import notebook_table
 from featurestore.release.contests import NotComparable, against_incumbent, changed_since
 from featurestore.snapshots.manifest import definitions_of
 from featurestore.storage.parallel import Once
@@ -45,6 +46,11 @@ class Decision:
     @property
     def release(self) -> bool:
         return all(reason.passed for reason in self.reasons)
+
+    def _repr_html_(self) -> str:
+        rows = [("pass" if passed else "fail", text) for passed, text in self.reasons]
+        caption = f"{'Release' if self.release else 'Withhold'} run {self.run.number}, of `{self.run.label}`."
+        return notebook_table(caption, ("", "reason"), [*rows, *(("note", text) for text in self.cautions)])
 
     def to_dict(self) -> dict[str, object]:
         return {

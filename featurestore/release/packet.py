@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 import datetime as dt
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
-from markupsafe import Markup, escape
-
-from featurestore import metrics
+from featurestore import metrics, pages
 from featurestore.compiler.lint import lint
 from featurestore.compiler.workspace import Workspace
-from featurestore.errors import Error
 from featurestore.evaluation.ledger import Ledger
 from featurestore.evaluation.records import Run, metric_rows, shown
 from featurestore.release import charts
@@ -33,12 +28,17 @@ class Packet:
 def write_packet(workspace: Workspace, ledger: Ledger, runs: Sequence[Run], output: Path | None) -> Packet:
     """The runs are of one dataset."""
     dataset, gate, state = runs[0].dataset, Gate(workspace, ledger), workspace.state
-    if output and (output.suffix.lower() not in (".html", ".htm") or not output.parent.is_dir()):
-        raise Error(f"Cannot write the report to {output}. Give a file that ends in .html, in a folder that exists.")
+    pages.check_page_path(output)
     decisions, audit = [gate.decide(run) for run in runs], gate.audit(dataset)
     manifests = {run.snapshot_id: Snapshot.open(state.snapshots / run.snapshot_id).manifest for run in runs}
     assumptions = [text for manifest in manifests.values() for text in manifest["assumptions"]]
-    page = _template().render(
+    page = pages.render(
+        Path(__file__).with_name("templates") / "packet.html.jinja",
+        {"shown": shown, "number": _number, "percent": "{:.0%}".format},
+        charts=charts,
+        metric_rows=metric_rows,
+        statuses=STATUSES,
+        large_shift=LARGE_SHIFT,
         dataset=dataset,
         decisions=decisions,
         backtests={run.number: ledger.backtest_for(run) for run in runs},
@@ -53,28 +53,6 @@ def write_packet(workspace: Workspace, ledger: Ledger, runs: Sequence[Run], outp
     with written_whole(path) as draft:
         draft.write_text(page, encoding="utf-8")
     return Packet(path, decisions)
-
-
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals |= {
-        "charts": charts,
-        "metric_rows": metric_rows,
-        "statuses": STATUSES,
-        "large_shift": LARGE_SHIFT,
-    }
-    environment.filters |= {"shown": shown, "prose": _prose, "number": _number, "percent": "{:.0%}".format}
-    return environment.get_template("packet.html.jinja")
-
-
-def _prose(text: object) -> Markup:
-    return Markup(re.sub(r"`([^`]*)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _number(count: int | None) -> str:

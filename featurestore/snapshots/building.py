@@ -64,7 +64,7 @@ class Build:
 
     def _run(self, manifest: dict[str, Any]) -> Snapshot:
         dataset, workspace = self._dataset, self._workspace
-        draft, tally = Draft(workspace.state, workspace.scratch), Tally(manifest, self._database)
+        draft, tally = Draft(workspace.state), Tally(manifest, self._database)
         for source in dataset.label_sources:
             self._checks.extract_is_fresh(source, dataset)
         with blamed_on(dataset.path):
@@ -95,7 +95,7 @@ class Build:
     def _in_buckets(self, rows: int) -> Iterator[pa.Table]:
         dataset, workspace = self._dataset, self._workspace
         self._checks.of_all_read_by(dataset)
-        build = BucketedBuild(dataset, self._sources, rows, workspace.array_memory, workspace.scratch)
+        build = BucketedBuild(dataset, self._sources, rows, workspace.array_memory, workspace.state.scratch())
         log.info("Selecting the rows of %s", dataset.name)
         with blamed_on(dataset.path):
             build.deal_rows(f"{rows_sql(dataset, self._checks)} order by {order_sql(dataset)}", self._check)

@@ -12,7 +12,7 @@ from featurestore.engine.cache import ValueCache
 from featurestore.engine.compiled import CompiledFeature
 from featurestore.snapshots.publishing import sound_snapshot
 from featurestore.snapshots.snapshot import Snapshot
-from featurestore.storage.files import StateFolder, written_whole
+from featurestore.storage.files import StateFolder
 
 
 class LinkedCache(ValueCache):
@@ -56,8 +56,7 @@ class LinkedCache(ValueCache):
             if snapshot is None or snapshot.manifest["cache_keys"].get(feature.name) != key:
                 super().put(key, feature, values)
                 continue
-            self.state.make(self._link(key).parent)
-            with written_whole(self._link(key)) as draft:
+            with self.state.writing(self._link(key)) as draft:
                 draft.write_text(json.dumps({"snapshot": snapshot.id}), encoding="utf-8")
 
     def _link(self, key: str) -> Path:

@@ -15,7 +15,7 @@ from featurestore.definitions.catalog import AS_OF, TIME_TYPES, fold
 from featurestore.definitions.headers import FeatureHeader, LabelHeader
 from featurestore.definitions.sql import quoted
 from featurestore.engine.compiled import CompiledDataset, CompiledFeature, CompiledSource
-from featurestore.inputs.text import TEXT_FORMAT
+from featurestore.inputs.column_types import TEXT_FORMAT
 from featurestore.registry.registry import now
 from featurestore.snapshots.labels import STATUSES
 from featurestore.snapshots.snapshot import FORMAT

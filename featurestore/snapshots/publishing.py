@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import math
+import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from featurestore.definitions.catalog import AS_OF, fold
 from featurestore.errors import Error
 from featurestore.snapshots.exporting import text_columns
 from featurestore.snapshots.snapshot import MANIFEST, Snapshot
-from featurestore.storage.digests import file_digest
+from featurestore.storage.digests import digest, file_digest
 from featurestore.storage.files import StateFolder, flush_to_disk
 from featurestore.storage.parallel import in_parallel
 
@@ -22,9 +24,9 @@ PART_ROWS = 2**18
 
 
 class Draft:
-    def __init__(self, state: StateFolder, scratch: Path) -> None:
-        self._state, self._scratch = state, scratch
-        self._folder = state.make(scratch / "snapshot")
+    def __init__(self, state: StateFolder) -> None:
+        self._state = state
+        self._folder = state.make(state.scratch() / uuid.uuid4().hex)
         self._parts: list[dict[str, Any]] = []
 
     def add(self, table: pa.Table) -> None:
@@ -44,13 +46,15 @@ class Draft:
     def publish(self, manifest: dict[str, Any]) -> Snapshot:
         """A sound snapshot with the same id is never replaced: it may be in use, and it has the same content."""
         manifest = manifest | {"rows": sum(part["rows"] for part in self._parts), "parts": self._parts}
-        (self._folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="utf-8")
+        sealed = manifest | {"checksum": digest(manifest)}
+        (self._folder / MANIFEST).write_text(json.dumps(sealed, indent=2), encoding="utf-8")
         flush_to_disk(self._folder / MANIFEST)
         target = self._state.make(self._state.snapshots) / manifest["id"]
         if target.exists() and sound_snapshot(target) is None:
-            target.rename(self._scratch / "damaged")
+            with suppress(FileNotFoundError):  # Another build has just done the same.
+                target.rename(self._folder.with_suffix(".damaged"))
         try:
-            self._folder.rename(target)
+            self._state.publish(self._folder, target)
         except OSError:
             if not target.exists():
                 raise

@@ -14,8 +14,9 @@ import pyarrow.parquet as pq
 
 from featurestore.engine.requests import to_pandas
 from featurestore.errors import Error, did_you_mean
+from featurestore.pages import notebook_table
 from featurestore.snapshots.exporting import check_export_path, export
-from featurestore.storage.digests import file_digest
+from featurestore.storage.digests import digest, file_digest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +41,8 @@ class Snapshot:
             raise _damaged(path / MANIFEST) from None
         if format > FORMAT:
             raise Error(f"{path} was written by a newer featurestore. Upgrade to open it.")
+        if manifest.get("checksum") != digest({key: value for key, value in manifest.items() if key != "checksum"}):
+            raise _damaged(path / MANIFEST)
         return cls(path, manifest)
 
     @property
@@ -57,6 +60,20 @@ class Snapshot:
 
     def __len__(self) -> int:
         return int(self.manifest["rows"])
+
+    def _repr_html_(self) -> str:
+        counts, first = self.manifest["counts"], self.head(5)
+        labels = list(counts[0]["labels"]) if counts else []
+        splits = [
+            [count["split"] or "(no split)", count["first"], count["last"], count["rows"]]
+            + [", ".join(f"{rows:,} {status}" for status, rows in count["labels"][label].items()) for label in labels]
+            for count in counts
+        ]
+        caption = f"`{self.dataset}`: {len(self):,} rows in snapshot {self.id}"
+        rows = (["NULL" if value is None else str(value) for value in row.values()] for row in first.to_pylist())
+        return notebook_table(caption, ["split", "first", "last", "rows", *labels], splits) + notebook_table(
+            "The first rows:", first.column_names, rows
+        )
 
     def to_arrow(self, split: str | None = None) -> pa.Table:
         splits = self.manifest["calendar"]["splits"]

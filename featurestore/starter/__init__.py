@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import random
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from featurestore.errors import Error
@@ -15,9 +16,16 @@ def write_starter(folder: Path) -> None:
     template = Path(__file__).with_name("project")
     files = {path.relative_to(template): path.read_text(encoding="utf-8") for path in template.rglob("*.*")}
     files[Path("seeds/invoices.csv")] = _invoices()
-    for name in (Path("sql"), *files):
-        if (folder / name).exists():
-            raise Error(f"{folder / name} already exists, and is left as it is. Give `init` a new folder.")
+    require_vacant(folder / name for name in (Path("sql"), *files))
+    write_files(folder, files)
+
+
+def require_vacant(paths: Iterable[Path]) -> None:
+    for path in filter(Path.exists, paths):
+        raise Error(f"{path} already exists, and is left as it is. Give `init` a new folder.")
+
+
+def write_files(folder: Path, files: Mapping[Path, str]) -> None:
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import glob
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ from featurestore.definitions.catalog import Schema
 from featurestore.definitions.settings import parse_memory
 from featurestore.definitions.sql import literal, quote
 from featurestore.errors import DataError, Error
+from featurestore.storage.parallel import stoppable
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -46,7 +48,7 @@ class Database:
 
     @contextmanager
     def _cursor(self, sql: str, frames: dict[str, pa.Table]) -> Iterator[duckdb.DuckDBPyConnection]:
-        with self._connection.cursor() as cursor:
+        with self._connection.cursor() as cursor, stoppable(cursor.interrupt):
             for name, frame in (self.frames | frames).items():
                 if name in sql:
                     cursor.register(name, frame)
@@ -95,6 +97,14 @@ def typed(frame: str, schema: Schema) -> str:
         f"{quote(name)}::{type} as {quote(name)}" if type else quote(name) for name, type in schema.types.items()
     )
     return f"(select {', '.join(columns)} from {frame})"
+
+
+def parquet_files(paths: Sequence[Path], partition_types: Mapping[str, str] | None = None) -> str:
+    """A relation of the files, with their columns matched by name."""
+    names = ", ".join(literal(glob.escape(str(path))) for path in paths)
+    types = ", ".join(f"{literal(name)}: {literal(type)}" for name, type in (partition_types or {}).items())
+    hive = f"true, hive_types = {{{types}}}" if types else "false"
+    return f"read_parquet([{names}], union_by_name = {len(paths) > 1}, hive_partitioning = {hive})"
 
 
 def plain_message(error: Exception) -> str:

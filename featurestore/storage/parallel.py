@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -16,16 +16,43 @@ Result = TypeVar("Result")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+_brakes: dict[int, Callable[[], object]] = {}
+
+
+@contextmanager
+def stoppable(brake: Callable[[], object]) -> Iterator[None]:
+    """Ctrl-C reaches only the main thread, which then calls `brake` to stop the work of this one."""
+    _brakes[id(brake)] = brake
+    try:
+        yield
+    finally:
+        del _brakes[id(brake)]
+
+
+@contextmanager
+def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield pool
+    except KeyboardInterrupt:
+        (closing := threading.Thread(target=lambda: pool.shutdown(cancel_futures=True))).start()
+        while closing.is_alive():
+            for brake in list(_brakes.values()):
+                with suppress(Exception):  # Its work may have just ended.
+                    brake()
+            closing.join(0.02)
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES) -> list[Result]:
     """The results in order. The first failure in that order is raised, and what has not started is dropped."""
     items = list(items)
     if len(items) < 2 or threads < 2:
         return [work(item) for item in items]
-    pool = ThreadPoolExecutor(threads)
-    try:
+    with _pool(threads) as pool:
         return list(pool.map(work, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def lazily(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[tuple[Item, Result]]:
@@ -36,7 +63,7 @@ def lazily(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[tu
 
 
 def at_once(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
-    with ThreadPoolExecutor(1) as pool:
+    with _pool(1) as pool:
         later = pool.submit(second)
         return first(), later.result()
 
