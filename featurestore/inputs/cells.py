@@ -22,7 +22,7 @@ def workbook_text(path: Path, options: ReadOptions, spare: Path) -> TextTable:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book:
             if options.sheet and options.sheet not in book.sheet_names:
                 raise Error(f"there is no sheet `{options.sheet}`. {did_you_mean(options.sheet, book.sheet_names)}")
             named = [options.sheet] if options.sheet else book.sheet_names

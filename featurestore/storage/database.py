@@ -15,7 +15,7 @@ from featurestore.definitions.catalog import Schema
 from featurestore.definitions.settings import parse_memory
 from featurestore.definitions.sql import literal, quote
 from featurestore.errors import DataError, Error
-from featurestore.storage.parallel import stoppable
+from featurestore.storage.parallel import interruptible, stoppable
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -54,10 +54,12 @@ class Database:
                     cursor.register(name, frame)
             yield cursor
 
+    @interruptible
     def execute(self, sql: str, **frames: pa.Table) -> list[tuple[Any, ...]]:
         with self._cursor(sql, frames) as cursor:
             return cursor.execute(sql).fetchall()
 
+    @interruptible
     def table(self, sql: str, **frames: pa.Table) -> pa.Table:
         with self._cursor(sql, frames) as cursor:
             return cursor.sql(sql).to_arrow_table()
@@ -67,8 +69,8 @@ class Database:
         import pyarrow as pa
 
         with self._cursor(sql, frames) as cursor:
-            reader, empty = cursor.sql(sql).to_arrow_reader(rows), True
-            for batch in reader:
+            reader, empty = interruptible(cursor.sql(sql).to_arrow_reader)(rows), True
+            while (batch := interruptible(lambda: next(reader, None))()) is not None:
                 empty = False
                 yield pa.Table.from_batches([batch])
             if empty:

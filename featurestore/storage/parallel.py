@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import atexit
+import functools
 import gc
 import os
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Parameters = ParamSpec("Parameters")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -44,6 +46,19 @@ def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def interruptible(work: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """For `stoppable` work that does not heed Ctrl-C. It is kept off the main thread, which has to hear that."""
+
+    @functools.wraps(work)
+    def run(*arguments: Parameters.args, **named: Parameters.kwargs) -> Result:
+        if threading.current_thread() is not threading.main_thread():
+            return work(*arguments, **named)
+        with _pool(1) as pool:
+            return pool.submit(work, *arguments, **named).result()
+
+    return run
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES) -> list[Result]:
