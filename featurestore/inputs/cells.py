@@ -22,11 +22,11 @@ def workbook_text(path: Path, options: ReadOptions, spare: Path) -> TextTable:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             if options.sheet and options.sheet not in book.sheet_names:
                 raise Error(f"there is no sheet `{options.sheet}`. {did_you_mean(options.sheet, book.sheet_names)}")
             named = [options.sheet] if options.sheet else book.sheet_names
-            sheets = [sheet for sheet in map(book.get_sheet_by_name, named) if sheet.width]
+            sheets = [sheet for name in named if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).width]
     except CalamineError as error:
         raise Error(f"it cannot be read as a workbook: {error}. Save it again, without a password.") from None
     if len(sheets) > 1:

@@ -16,7 +16,7 @@ from featurestore.errors import Error, did_you_mean
 from featurestore.inputs import words
 from featurestore.inputs.customs import Ambiguous, choose_forms
 from featurestore.inputs.forms import COMMA, DAY_FIRST, FORMS, MONTH_FIRST, NULL_WORDS, POINT, Form, given_form
-from featurestore.inputs.words import WORDS, cleaned
+from featurestore.inputs.words import WORDS, cleaned, is_untidy
 from featurestore.storage.database import Database
 
 TEXT_FORMAT = 2
@@ -42,7 +42,10 @@ class Typing:
         self._names = [name for name, _ in database.describe(f"from {text.rows}").columns]
         declared = declared_types(options, self._names)
         self._declared = {name: declared[fold(name)] for name in self._names if fold(name) in declared}
-        self._samples = self._sampled()
+        first = database.execute(f"from {text.rows} limit {_SAMPLE}")
+        self._samples = self._sampled(first)
+        # Cleaning a column takes longer than reading it, so at first only these are cleaned.
+        self._untidy = {name for row in first for name, cell in zip(self._names, row, strict=True) if is_untidy(cell)}
         self._fitting = {name: self._candidates(name) for name in self._names if self._samples[name]}
 
     def write(self, target: Path) -> dict[str, str]:
@@ -64,9 +67,8 @@ class Typing:
         doubts = {fold(name): words.doubt_about(self._database, self._text.rows, name) for name in suspects}
         return {name: doubt for name, doubt in doubts.items() if doubt}
 
-    def _sampled(self) -> dict[str, list[str]]:
+    def _sampled(self, first: list[tuple[str | None, ...]]) -> dict[str, list[str]]:
         """Some values of each column, if it has any."""
-        first = self._database.execute(f"from {self._text.rows} limit {_SAMPLE}")
         texts = {name: [(row[place] or "").strip(" ") for row in first] for place, name in enumerate(self._names)}
         samples = {name: [text for text in own if text and text not in NULL_WORDS] for name, own in texts.items()}
         if len(first) == _SAMPLE and (empty := [name for name in self._names if not samples[name]]):
@@ -123,11 +125,10 @@ class Typing:
                 otherwise = f"case when {cleaned(name)} is not null then {misfit} end"
                 columns[name] = f"coalesce({self._as_declared(name, form)}, {otherwise})"
             elif form:
-                # Most values need no cleaning, and COALESCE tries only the rest again.
-                again = (
-                    f"case when {cleaned(name)} is not null then coalesce({form.checked(cleaned(name))}, {misfit}) end"
-                )
-                columns[name] = self._rounded(f"coalesce({form.checked(own)}, {again})", name, form)
+                text = own if nulls is None and name not in self._untidy else cleaned(name)
+                otherwise = f"case when {text} is not null then {misfit} end"
+                value = f"coalesce({form.if_usual(text)}, {form.checked(text)}, {otherwise})"
+                columns[name] = self._rounded(value, name, form)
             elif nulls is None and self._options.nullstr is None and name in self._texts():
                 columns[name] = f"case when {own} in ({WORDS}) then {misfit} else {own} end"
             elif nulls and nulls.get(name):
@@ -135,7 +136,7 @@ class Typing:
             elif name in self._fitting or name in self._text.never_numbers:
                 columns[name] = own
         outputs = ", ".join(f"{value} as {quote(name)}" for name, value in columns.items())
-        self._database.execute(f"copy (select {outputs} from {self._text.rows}) to {literal(target)} (format parquet)")
+        self._database.write_parquet(f"select {outputs} from {self._text.rows}", target)
 
     def _rounded(self, value: str, name: str, form: Form) -> str:
         if not self._round_up or form.type not in (TIMESTAMP, TIMESTAMPTZ):

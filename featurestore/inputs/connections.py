@@ -16,7 +16,7 @@ import duckdb
 
 from featurestore.definitions.catalog import VARCHAR
 from featurestore.definitions.definition import ReadOptions
-from featurestore.definitions.sql import literal, quote
+from featurestore.definitions.sql import quote
 from featurestore.errors import Error, did_you_mean
 from featurestore.inputs.cells import store_text
 from featurestore.inputs.column_types import TextTable, Typing
@@ -145,10 +145,7 @@ class _DuckDb:
         columns = ", ".join(
             f"{quote(name)}{f'::{VARCHAR}' * (name in enums)} as {quote(name)}" for name in relation.columns
         )
-        database.execute(
-            f"copy (select {columns} from __rows) to {literal(job.target)} (format parquet)",
-            __rows=relation.to_arrow_reader(),
-        )
+        database.write_parquet(f"select {columns} from __rows", job.target, __rows=relation.to_arrow_reader())
 
     def close(self) -> None:
         self._connection.close()

@@ -24,7 +24,7 @@ _SNIFFED = 2**15
 
 def in_utf8(path: Path, options: ReadOptions, spare: Path, tidy: bool) -> Path:
     """The file, or a copy at `spare`. One that is `tidy` has one kind of line ending, and no lines of spaces."""
-    encoding = options.encoding or encoding_of(_telling_block(path))
+    encoding = options.encoding or encoding_of(_telling_block(path, thorough=tidy))
     try:
         if codecs.lookup(encoding).name == "utf-8" and not tidy:
             return path
@@ -39,11 +39,11 @@ def in_utf8(path: Path, options: ReadOptions, spare: Path, tidy: bool) -> Path:
     return spare
 
 
-def _telling_block(path: Path) -> bytes:
-    """Encodings differ only where the text is not ASCII."""
+def _telling_block(path: Path, thorough: bool) -> bytes:
+    """Encodings differ only where the text is not ASCII. DuckDB refuses what is not UTF-8, so the search can wait."""
     with path.open("rb") as file:
         first = file.read(_BLOCK)
-        blocks = itertools.chain([first], iter(lambda: file.read(_BLOCK), b""))
+        blocks = itertools.chain([first], iter(lambda: file.read(_BLOCK), b"") if thorough else ())
         return next((block for block in blocks if not block.isascii()), first)
 
 

@@ -43,6 +43,8 @@ class Form:
     parse: str
     custom: str | None = None
     """The order of day and month, or the decimal mark, that it takes for granted."""
+    usual: str | None = None
+    """SQL that is true of most text of this form, and of no other that `parse` reads. It is quicker than `pattern`."""
 
     def read(self, text: str) -> str:
         return self.parse.replace("{}", text)
@@ -52,6 +54,9 @@ class Form:
         if self.pattern is None:
             return self.read(text)
         return f"case when regexp_full_match({text}, {literal(self.pattern)}) then {self.read(text)} end"
+
+    def if_usual(self, text: str) -> str:
+        return f"case when {self.usual.replace('{}', text)} then {self.read(text)} end" if self.usual else "null"
 
     def may_fit(self, text: str) -> bool:
         return self.pattern is None or bool(re.fullmatch(self.pattern, text, re.ASCII))
@@ -91,7 +96,7 @@ def _grouped(decimal: str, thousands: str) -> list[Form]:
 
 # The first that fits is taken. A number with a leading zero, or too long to hold, is an id, and so is 12E3.
 FORMS = [
-    Form("BIGINT", r"[+-]?(0|[1-9]\d*)", "try_cast({} as bigint)"),
+    Form("BIGINT", r"[+-]?(0|[1-9]\d*)", "try_cast({} as bigint)", usual="try_cast({} as bigint)::varchar = {}"),
     Form(
         "DOUBLE",
         r"[+-]?((0|[1-9]\d{0,14})|(0|[1-9]\d*)?\.\d+([eE][+-]?\d+)?|\d(\.\d*)?[eE][+-]\d+|[1-9]\d*\.|[Ii]nf(inity)?)",
@@ -101,8 +106,8 @@ FORMS = [
     *_grouped(POINT, COMMA),
     *_grouped(COMMA, POINT),
     Form(BOOLEAN, "(?i)true|false", "try_cast({} as boolean)"),
-    Form(DATE, _ISO_DAY, "try_cast({} as date)"),
-    Form(TIMESTAMP, f"{_ISO_DAY}([ T]{_CLOCK})?", "try_cast({} as timestamp)"),
+    Form(DATE, _ISO_DAY, "try_cast({} as date)", usual="{} like '____-__-__'"),
+    Form(TIMESTAMP, f"{_ISO_DAY}([ T]{_CLOCK})?", "try_cast({} as timestamp)", usual="{} like '____-__-_____:__:__'"),
     Form(TIMESTAMPTZ, rf"{_ISO_DAY}[ T]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:\d\d)?)", "try_cast({} as timestamptz)"),
     Form(
         TIMESTAMPTZ,

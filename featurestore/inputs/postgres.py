@@ -45,8 +45,7 @@ class Postgres:
             ]
             sent, received = (", ".join(side) for side in zip(*plans, strict=True))
             cursor.execute(f"select {sent} from {table} {'' if job.rows else 'limit 0'}")
-            sql = f"copy (select {received} from __rows) to {literal(job.target)} (format parquet)"
-            database.execute(sql, __rows=cursor.fetch_record_batch())
+            database.write_parquet(f"select {received} from __rows", job.target, __rows=cursor.fetch_record_batch())
 
     def close(self) -> None:
         self._connection.close()

@@ -20,6 +20,10 @@ def cleaned(name: str) -> str:
     return f"(case when trim({quote(name)}) not in ('', {WORDS}) then trim({quote(name)}) end)"
 
 
+def is_untidy(text: str | None) -> bool:
+    return text is not None and (text != text.strip(" ") or text in NULL_WORDS)
+
+
 def look_spoilt(sample: Collection[str]) -> bool:
     pattern = re.compile(f"{_NUMBER_LIKE}|{SHORT_YEAR}")
     return 2 * sum(bool(pattern.fullmatch(text)) for text in sample) >= len(sample) > 0

@@ -90,7 +90,11 @@ class _Draft:
             *(f"--   {column.name}: {why}." for column, why in profile.doubts.items()),
             *_select(columns),
             f"from {{{{ seed({_text(self._file_name)}{arguments}) }}}}",
-            f"where {_stored(profile.event)} is not null",
+            *[
+                f"-- {profile.undated:,} rows have no time, and are left out.",
+                f"where {_stored(profile.event)} is not null",
+            ]
+            * bool(profile.undated),
         ]
 
     def _feature(self) -> list[str]:

@@ -6,6 +6,7 @@ import datetime as dt
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from featurestore.definitions.catalog import AS_OF, DATE, TIME_TYPES, UNTYPED, Schema, is_number
 from featurestore.definitions.sql import quote
@@ -49,6 +50,7 @@ class Profile:
     doubts: dict[Column, str] = field(default_factory=dict)
     days: tuple[dt.date, ...] = ()
     """The first event's, the one that starts the latest fifth, and the last."""
+    undated: int = 0
     usual_wait: int = 0
     """The days until the first outcome clock passes, for half of the rows."""
 
@@ -59,7 +61,7 @@ class Profiler:
         (self._rows,), taken = self._ask("count(*)"), {AS_OF, "split", "row_id"}
         self._columns = [self._column(stored, type, taken) for stored, type in schema.columns]
 
-    def _ask(self, *values: str) -> tuple:  # type: ignore[type-arg]
+    def _ask(self, *values: str) -> tuple[Any, ...]:
         return self._database.execute(f"select {', '.join(values)} from {self._relation}")[0]
 
     def _column(self, stored: str, type: str, taken: set[str]) -> Column:
@@ -84,7 +86,7 @@ class Profiler:
         repeated = [column for column in ids if column in profile.facts and 1 < column.distinct < column.filled]
         profile.entity = max(repeated, key=lambda column: (column.says(_WHO), column.distinct), default=None)
         profile.amount = _first(column for column in profile.facts if is_number(column.type) and column.says(_SUMS))
-        event = quote(profile.event.stored)
+        event, profile.undated = quote(profile.event.stored), self._rows - profile.event.filled
         profile.days = self._ask(f"min({event})::date", f"quantile_disc({event}, 0.8)::date", f"max({event})::date")
         if clock := _first(profile.outcomes):
             profile.usual_wait = max(self._ask(f"median({self._wait(profile, clock)})::int")[0], 1)

@@ -76,6 +76,10 @@ class Database:
             if empty:
                 yield pa.Table.from_batches([], reader.schema)
 
+    def write_parquet(self, sql: str, path: Path, **frames: pa.Table) -> None:
+        # Large dictionaries take longer to make than all the rest.
+        self.execute(f"copy ({sql}) to {literal(path)} (format parquet, dictionary_size_limit 1000)", **frames)
+
     def describe(self, sql: str, **frames: pa.Table) -> Schema:
         """The columns of one SELECT, which is bound and not run."""
         with self._cursor(sql, frames) as cursor:
