@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from featurestore.cluster.spark import require_spark
 from featurestore.compiler.fixing import Fix, proved_fixes
 from featurestore.compiler.lint import lint, merged, outcomes_of
 from featurestore.compiler.listing import Listing, listing, runnable_sql
@@ -28,6 +29,7 @@ from featurestore.storage.parallel import in_other_processes
 if TYPE_CHECKING:
     from featurestore.audit.explaining import Explanation
     from featurestore.audit.report import AuditReport
+    from featurestore.distributed.planning import TaskPlan
     from featurestore.evaluation.ledger import Ledger
     from featurestore.evaluation.operations import Operations
     from featurestore.evaluation.records import Backtest, Run
@@ -200,9 +202,19 @@ class Project:
         full_refresh: bool = False,
         export: str | os.PathLike[str] | None = None,
         memory_limit: str | None = None,
+        engine: str | None = None,
+        spark: Any = None,
     ) -> Snapshot:
-        """Build a dataset's training table. The name can be left out if there is only one dataset."""
-        with self._open(memory_limit=memory_limit) as workspace:
+        """Build a dataset's training table. The name can be left out if there is only one dataset.
+
+        The `engine` is "duckdb" or "spark". A `spark` session implies the second.
+        """
+        if engine not in (None, "spark", *["duckdb"] * (spark is None)):
+            raise Error('`engine` is "duckdb" or "spark", and a session as `spark` needs the second.')
+        if engine == "spark" and spark is None:
+            require_spark()
+        on_cluster = engine == "spark" or spark is not None
+        with self._open(memory_limit=memory_limit, on_cluster=on_cluster, session=spark) as workspace:
             compiled = _dataset(workspace, dataset)
             target = _export_path(export, compiled)
             snapshot = _built(workspace, compiled, full_refresh)
@@ -219,6 +231,19 @@ class Project:
             with self._open() as workspace:
                 plans += plan_dataset(workspace, _dataset(workspace, name))
         return plans
+
+    def plan_tasks(self, dataset: str | None = None) -> list[TaskPlan]:
+        """How Spark will split each definition, for one dataset or else for all."""
+        from featurestore.distributed.planning import plan_tasks
+        from featurestore.distributed.sources import SpreadSources
+
+        with self._open() as workspace:
+            sources, names = SpreadSources(workspace.database, workspace.cluster), workspace.compiler.datasets()
+            return [
+                plan
+                for name in ([dataset] if dataset else names)
+                for plan in plan_tasks(sources, _dataset(workspace, name))
+            ]
 
     def datasets(self) -> list[str]:
         """The names of the datasets."""
@@ -400,10 +425,15 @@ class Project:
 
 
 def _built(workspace: Workspace, dataset: CompiledDataset, full_refresh: bool = False) -> Snapshot:
-    from featurestore.snapshots.building import build_snapshot
+    from featurestore.snapshots.building import Build, build_snapshot
 
+    run = Build(workspace, dataset, full_refresh).run
+    if workspace.inputs.on_cluster:
+        from featurestore.distributed.building import ClusterBuild
+
+        run = ClusterBuild(workspace, dataset).run
     with open_registry(workspace.state) as registry:
-        snapshot = build_snapshot(workspace, dataset, full_refresh)
+        snapshot = build_snapshot(workspace, dataset, full_refresh, run)
         registry.record_build(snapshot.manifest)
     return snapshot
 

@@ -1,6 +1,7 @@
 import pytest
 
 from featurestore.engine import strategy
+from tests.cluster import engines
 
 
 def _choose(monkeypatch, sweep):
@@ -18,3 +19,18 @@ def use_sweep(monkeypatch):
 def either_way(request, monkeypatch):
     """Runs a test twice: as plain SQL, and with the sweep forced."""
     _choose(monkeypatch, request.param == "swept")
+
+
+@pytest.fixture(params=["plain SQL", "swept", "in tasks", pytest.param("Spark", marks=pytest.mark.spark)])
+def any_engine(request, monkeypatch):
+    """Makes a test part of the conformance suite. On a cluster, every table counts as large."""
+    _choose(monkeypatch, request.param != "plain SQL")
+    if request.param in ("in tasks", "Spark"):
+        session = request.getfixturevalue("standalone").session if request.param == "Spark" else None
+        engines.build_in_tasks(monkeypatch, session, rows_per_task=3, broadcast_rows=0)
+
+
+@pytest.fixture(scope="session")
+def standalone(tmp_path_factory):
+    with engines.Standalone.running(tmp_path_factory.mktemp("spark")) as cluster:
+        yield cluster

@@ -48,7 +48,7 @@ def built(root, bills, header, *columns, **options):
     return list(zip(*(table[name].to_pylist() for name in columns), strict=True))
 
 
-def test_each_status_of_a_label(tmp_path, either_way):
+def test_each_status_of_a_label(tmp_path, any_engine):
     expected = {
         "a 01-05 02-09 02-09": ("train", "observed", False, "observed", 35),
         "a 01-05 02-09 02-10": ("train", "observed", True, "missing", None),
@@ -65,7 +65,7 @@ def test_each_status_of_a_label(tmp_path, either_way):
     assert built(tmp_path, expected, 'labels=["late"]', *columns) == list(expected.values())
 
 
-def test_time_to_event(tmp_path, either_way):
+def test_time_to_event(tmp_path, any_engine):
     expected = {
         "a 01-01 - 01-04": ("observed", True, 3, 1),
         "a 01-01 - 01-10": ("observed", True, 9, 1),
@@ -108,13 +108,13 @@ def test_a_group_goes_to_the_split_of_its_first_row(tmp_path):
 
 
 @pytest.mark.parametrize(("history", "counts"), [("rolling", [0, 1, 2, 3]), ("frozen", [0, 1, 2, 2])])
-def test_frozen_history_stops_the_features_and_not_the_labels(tmp_path, either_way, history, counts):
+def test_frozen_history_stops_the_features_and_not_the_labels(tmp_path, any_engine, history, counts):
     bills = ["a 01-05 01-09", "a 01-31 02-02", "a 02-01 02-09", "a 03-01 03-09 03-02"]
     rows = built(tmp_path, bills, f'features=["earlier"], labels=["late"], history="{history}"', "earlier", "late")
     assert rows == list(zip(counts, [True, True, True, False], strict=True))
 
 
-def test_duplicates_null_keys_and_cold_starts_all_stay(tmp_path, either_way):
+def test_duplicates_null_keys_and_cold_starts_all_stay(tmp_path, any_engine):
     query = 'select who, issued as as_of from {{ ref("bills") }}'
     table = (
         store(tmp_path, ["a 01-02", "a 01-02", "- 01-03", "a 01-01"], 'features=["earlier"]', query).build().to_arrow()
@@ -207,7 +207,7 @@ SHARED_AS_OF = FILES["late"].replace('"id"', '"who"').replace("s.id", "s.who").r
         (["a 01-01"], "", {"bills": BILLS.replace("id, who,", "id, who::int as who,")}, "sql/bills.sql|sql/rows.sql"),
     ],
 )
-def test_data_that_contradicts_a_definition_stops_the_build(tmp_path, either_way, bills, header, files, words):
+def test_data_that_contradicts_a_definition_stops_the_build(tmp_path, any_engine, bills, header, files, words):
     with pytest.raises(DataError, match=words):
         store(tmp_path, bills, header, files=files).build()
     assert not list(tmp_path.glob(".featurestore/s*/*"))

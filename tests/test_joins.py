@@ -25,7 +25,7 @@ def answers(root, case):
 
 
 @pytest.mark.parametrize("case", JOINS, ids=lambda case: case["name"])
-def test_case(tmp_path, either_way, case):
+def test_case(tmp_path, any_engine, case):
     if "error" in case:
         with pytest.raises(Error, match=f"(?i){case['error']}"):
             answers(tmp_path, case)
@@ -88,5 +88,5 @@ REVISED = ', key="k", revised=True'
         "superseded by a version that is filtered out",
     ],
 )
-def test_timeline(tmp_path, either_way, case, expected):
+def test_timeline(tmp_path, any_engine, case, expected):
     assert answers(tmp_path, case)["v"] == [expected]

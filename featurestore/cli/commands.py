@@ -13,6 +13,10 @@ from featurestore.cli.audit_commands import audit, diff_, explain
 from featurestore.cli.plumbing import Invocation, echo_json, pairs, progress, verb
 from featurestore.version import __version__
 
+_ENGINE = click.option(
+    "--engine", type=click.Choice(["duckdb", "spark"]), default="duckdb", help="This machine, or a Spark cluster."
+)
+
 
 @click.group(
     commands=[audit, explain, diff_, *model_commands.COMMANDS], context_settings={"help_option_names": ["-h", "--help"]}
@@ -150,10 +154,8 @@ def compile_(invocation: Invocation, names: tuple[str, ...]) -> None:
 @click.argument("dataset", required=False)
 @click.option("--export", metavar="FILE", help="Also write the table to one .parquet or .csv file.")
 @click.option("--full-refresh", is_flag=True, help="Compute everything again, ignoring the cache.")
-@click.option(
-    "--engine", type=click.Choice(["duckdb"]), default="duckdb", expose_value=False, help="What runs the SQL."
-)
-@click.option("--memory-limit", metavar="SIZE", help="The memory to work in, such as 2GB.")
+@_ENGINE
+@click.option("--memory-limit", metavar="SIZE", help="The memory to work in, such as 2GB. On Spark, each task's.")
 @verb()
 def build(invocation: Invocation, dataset: str | None, **options: Any) -> None:
     """Build a dataset's training table, or else every dataset's."""
@@ -172,17 +174,20 @@ def build(invocation: Invocation, dataset: str | None, **options: Any) -> None:
 
 @main.command()
 @click.argument("dataset", required=False)
+@_ENGINE
 @verb()
-def plan(invocation: Invocation, dataset: str | None) -> None:
-    """Say how each feature will run and, if it is not swept, why not."""
-    from featurestore.cli.tables import print_plans
+def plan(invocation: Invocation, dataset: str | None, engine: str) -> None:
+    """Say how each feature will run and, if it is not swept, why not. For Spark, say how each definition is split."""
+    from featurestore.cli.tables import print_plans, print_task_plans
 
+    project = invocation.project()
     with progress():
-        plans = invocation.project().plan(dataset)
+        plans, tasks = ([], project.plan_tasks(dataset)) if engine == "spark" else (project.plan(dataset), [])
     if invocation.wants_json:
-        echo_json({"features": [vars(feature) for feature in plans]})
+        echo_json({"definitions": list(map(vars, tasks))} if tasks else {"features": list(map(vars, plans))})
     else:
         print_plans(plans)
+        print_task_plans(tasks)
 
 
 @main.command()

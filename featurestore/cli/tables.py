@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from featurestore.compiler.listing import Listing
+    from featurestore.distributed.planning import TaskPlan
     from featurestore.snapshots.planning import FeaturePlan
     from featurestore.snapshots.snapshot import Snapshot
 
@@ -58,6 +59,12 @@ def print_plans(plans: list[FeaturePlan]) -> None:
             click.echo(f"  {plan.name}: {plan.method}")
             for note in plan.notes:
                 click.echo(f"    {note['reason'][0].upper()}{note['reason'][1:]}. {note['change']}".rstrip())
+
+
+def print_task_plans(plans: list[TaskPlan]) -> None:
+    for dataset, definitions in itertools.groupby(plans, lambda plan: plan.dataset):
+        click.secho(dataset, bold=True)
+        click.echo("\n".join(f"  {plan.name}: {plan}" for plan in definitions))
 
 
 def print_summary(snapshot: Snapshot) -> None:

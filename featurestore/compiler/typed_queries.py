@@ -19,7 +19,7 @@ from featurestore.definitions.sql import offset_of, quote, to_sql
 from featurestore.diagnostics.findings import Flaw
 from featurestore.diagnostics.rules import Rule
 from featurestore.errors import did_you_mean
-from featurestore.storage.database import Database, plain_message
+from featurestore.storage.database import Database, no_rows, plain_message
 
 
 class TypedQuery(NamedTuple):
@@ -37,7 +37,7 @@ class Typer:
 
     def type(self, sql: str, tables: Mapping[str, Schema], sources: list[SourceTable]) -> TypedQuery:
         parsed = self._parse(sql, tables)
-        self._declare(tables)
+        self.declare(tables)
         columns = {name: schema.names for name, schema in tables.items()}
         try:
             outputs = self._database.describe(sql)
@@ -82,13 +82,12 @@ class Typer:
                     raise _from_duckdb(sql, error, flaw.at, flaw.help) from None
             raise
 
-    def _declare(self, tables: Mapping[str, Schema]) -> None:
+    def declare(self, tables: Mapping[str, Schema]) -> None:
         for name, schema in tables.items():
             if self._views.get(name) != schema:
                 self._views[name] = schema
-                columns = ", ".join(f"null::{type} as {quote(column)}" for column, type in schema.columns)
                 view = ".".join(map(quote, name.split(".", 1)))
-                self._database.execute(f"create or replace view {view} as select {columns} where false")
+                self._database.execute(f"create or replace view {view} as from {no_rows(schema)}")
 
     def _refusal(self, sql: str, error: duckdb.Error) -> Flaw:
         # Only a statement that is executed reports its place. DESCRIBE binds the query and reads nothing.

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from featurestore.cluster.spark import Spark
+from featurestore.cluster.tasks import Cluster, TaskSetup
 from featurestore.compiler.compiler import Compiler
 from featurestore.definitions.definition import RawInput, ReadOptions
 from featurestore.definitions.loading import Definitions
@@ -20,12 +22,12 @@ from featurestore.inputs.reading import Inputs
 from featurestore.registry.registry import require_known_version
 from featurestore.storage.database import Database, blamed_on
 from featurestore.storage.files import StateFolder, file_errors
+from featurestore.storage.memory import MemoryShares
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# Of a memory limit. The rest is for Python and its libraries, and for what the allocators keep.
-_DUCKDB_SHARE, _ARRAY_SHARE = 0.4, 0.35
+_TASK_MEMORY = 2 * 10**9
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Workspace:
     database: Database
     inputs: Inputs
     compiler: Compiler
+    cluster: Cluster
 
     def require_data(self, compiled: Compiled) -> None:
         """That each source it needs has rows to give, with the types that are recorded for them."""
@@ -70,8 +73,13 @@ def open_workspace(
     memory_limit: str | None = None,
     texts: Mapping[str, str] | None = None,
     brought: Any = None,
+    on_cluster: bool = False,
+    session: Any = None,
 ) -> Iterator[Workspace]:
-    """`texts` takes the place of what some definitions' files hold. `brought` is for `read_table`."""
+    """`texts` takes the place of what some definitions' files hold. `brought` is for `read_table`.
+
+    `on_cluster`, the memory limit is also each task's.
+    """
     with file_errors():
         settings, state = load_settings(root), StateFolder(root)
         definitions = Definitions(root, settings.vars | dict(variables), texts)
@@ -83,11 +91,15 @@ def open_workspace(
         if needs_data:
             with suppress(OSError):  # A project that is only read needs none, unless DuckDB has to spill.
                 state.scratch()
-        share = memory and int(memory * _DUCKDB_SHARE)
+        readable = [*folders, state.root.resolve()]
+        setup = TaskSetup(readable, state.scratch_path, MemoryShares.of(memory or _TASK_MEMORY), settings.spark)
+        spark, share = Spark(setup, session), memory and MemoryShares.of(memory).duckdb
         with (
             closing(state),
-            closing(Database([*folders, state.root.resolve()], state.scratch_path / "spill", share)) as database,
-            closing(Inputs(state, folders, seeds, settings.connections, database, needs_data)) as inputs,
+            closing(Database(readable, state.scratch_path / "spill", share)) as database,
+            closing(
+                Inputs(state, folders, seeds, settings.connections, database, needs_data, spark, on_cluster)
+            ) as inputs,
         ):
-            arrays = int((memory or database.memory) * _ARRAY_SHARE)
-            yield Workspace(settings, state, arrays, database, inputs, Compiler(definitions, inputs, database))
+            arrays = MemoryShares.of(memory or database.memory).arrays
+            yield Workspace(settings, state, arrays, database, inputs, Compiler(definitions, inputs, database), spark)

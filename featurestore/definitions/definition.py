@@ -65,6 +65,10 @@ class Definition:
     uses_spine: bool = False
     render_with_marks: Callable[[], str] = str
 
+    def __getstate__(self) -> dict[str, object]:
+        """Another process gets the result of rendering, and no means to render."""
+        return {**vars(self), "render_with_marks": str}
+
     @property
     def kind(self) -> str | None:
         return self.header.kind if self.header else None

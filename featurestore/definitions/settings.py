@@ -7,6 +7,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from pydantic import NonNegativeInt, PositiveInt
+
 from featurestore.definitions.decoding import read_text
 from featurestore.definitions.headers import Arguments, BadArgument, read_arguments
 from featurestore.errors import Error
@@ -28,12 +30,20 @@ class Models(Arguments):
     trusted: tuple[str, ...] = ()
 
 
+class SparkSettings(Arguments):
+    master: str | None = None
+    conf: dict[str, str | bool | int | float] = {}
+    rows_per_task: PositiveInt = 1_000_000
+    broadcast_rows: NonNegativeInt = 500_000
+
+
 class Settings(Arguments):
     vars: dict[str, Any] = {}
     connections: dict[str, str] = {}
     inputs: Inputs = Inputs()
     limits: Limits = Limits()
     models: Models = Models()
+    spark: SparkSettings = SparkSettings()
 
 
 def load_settings(root: Path) -> Settings:
@@ -42,7 +52,7 @@ def load_settings(root: Path) -> Settings:
         return Settings()
     try:
         tables = tomllib.loads(read_text(path))
-        for name, model in (("inputs", Inputs), ("limits", Limits), ("models", Models)):
+        for name, model in (("inputs", Inputs), ("limits", Limits), ("models", Models), ("spark", SparkSettings)):
             if isinstance(tables.get(name), dict):
                 read_arguments(model, f"[{name}]", tables[name])
         return read_arguments(Settings, "The file", tables)

@@ -14,11 +14,12 @@ from featurestore.definitions.catalog import AS_OF, DATE, SUPERSEDED_AT, TIME_TY
 from featurestore.definitions.sql import quote, quoted
 from featurestore.engine.compiled import Compiled, CompiledFeature, CompiledSource
 from featurestore.engine.rows import Rows
-from featurestore.engine.sources import Sources, end_of
+from featurestore.engine.silence import unusual_silence
+from featurestore.engine.sources import Regrouping, Sources, count
 from featurestore.errors import DataError, listed
 from featurestore.prover.proof import CutoffBefore, OutcomeFollowsRow
 from featurestore.storage.arrays import values_of
-from featurestore.storage.database import blamed_on
+from featurestore.storage.database import Database
 
 _A_YEAR = dt.timedelta(days=365)
 
@@ -39,7 +40,7 @@ class Checks:
     def before_running(self, reader: Compiled, rows: Rows) -> None:
         self.of_all_read_by(reader)
         if rows.has_times_of_day:
-            self._for_times_of_day(reader)
+            self.for_times_of_day(reader)
         for duty in reader.obligations:
             cutoff = reader.cutoff if isinstance(reader, CompiledFeature) else AS_OF
             if (
@@ -49,7 +50,7 @@ class Checks:
                 message = f'{duty.sentinel} stands for "never", but some `{cutoff}` comes within a year of it or after.'
                 raise DataError(f"{reader.path}: {message} Use a later date, or test for NULL.")
 
-    def _for_times_of_day(self, reader: Compiled) -> None:
+    def for_times_of_day(self, reader: Compiled) -> None:
         """A day that is stored as its midnight would pass for known all through that day."""
         read = {column.name for column in reader.query.find_all(exp.Column)}
         for source in reader.sources:
@@ -63,13 +64,11 @@ class Checks:
 
     def _refuse(self, source: CompiledSource, columns: Sequence[str], where: str, message: str) -> None:
         shown = quoted(dict.fromkeys((*source.table.key, *columns)))
-        with blamed_on(source.path):
-            found = self.sources.database.examples(f"select {shown} from {self._rows(source)} where {where}")
-        if found:
+        answers = self.sources.ask(
+            source, self.through, lambda database, rows: database.examples(f"select {shown} from {rows} where {where}")
+        )
+        for found in filter(None, answers):
             raise DataError(f"{source.path}: {message}{found}")
-
-    def _rows(self, source: CompiledSource) -> str:
-        return self.sources.relation(source, self.through)
 
     def _declaration(self, source: CompiledSource) -> None:
         table, header = source.table, source.header
@@ -91,10 +90,9 @@ class Checks:
             self._unique_key(source)
 
     def _unique_key(self, source: CompiledSource) -> None:
-        key, rows, database = source.table.row_key, self._rows(source), self.sources.database
-        with blamed_on(source.path):
-            repeats = f'select {quoted(key)}, count(*) as "rows" from {rows} group by {quoted(key)} having count(*) > 1'
-            found = database.examples(repeats) if self._hashes_repeat(source) else ""
+        key = source.table.row_key
+        by_key = Regrouping(lambda rows: f"(select {quoted(key)} from {rows})", quoted(key))
+        found = max(self.sources.ask(source, self.through, functools.partial(_repeats, quoted(key)), by_key))
         if found and source.table.revised:
             message = (
                 "Two versions of a key have one stamp, so their order is unknown. Name a column that tells in "
@@ -104,19 +102,6 @@ class Checks:
         if found:
             cure = "Remove the duplicates or, if they are versions of one record, add `revised=True`."
             raise DataError(f"{source.path}: The key {listed(key)} is not unique. {cure}{found}")
-
-    def _hashes_repeat(self, source: CompiledSource) -> bool:
-        """Sorting hashes is several times quicker than grouping, which is left for when two of them are equal."""
-        database, hashed = (
-            self.sources.database,
-            f"select hash({quoted(source.table.row_key)}) as h from {self._rows(source)}",
-        )
-        passes = math.ceil(self.sources.size(source) * 32 / database.memory)
-        for part in range(passes):
-            hashes = np.sort(values_of(database.table(f"from ({hashed}) where h % {passes} = {part}").column(0)))
-            if (hashes[1:] == hashes[:-1]).any():
-                return True
-        return False
 
     def _outcome_follows_row(self, duty: OutcomeFollowsRow, reader: Compiled) -> None:
         source = next(source for source in reader.sources if source.name == duty.source)
@@ -131,8 +116,10 @@ class Checks:
 
     def _has_times(self, source: CompiledSource, clock: str) -> None:
         def exists(where: str) -> bool:
-            with blamed_on(source.path):
-                return bool(self.sources.database.execute(f"select 1 from {self._rows(source)} where {where} limit 1"))
+            sql = f"where {where} limit 1"
+            return any(
+                self.sources.ask(source, self.through, lambda db, rows: db.execute(f"select 1 from {rows} {sql}"))
+            )
 
         if not exists(f"{quote(clock)} <> {quote(clock)}::date") and exists(f"{quote(clock)} is not null"):
             raise DataError(
@@ -143,33 +130,27 @@ class Checks:
 
     def extract_is_fresh(self, source: CompiledSource, dataset: Compiled) -> None:
         """An extract that stops early makes things that did happen look as if they had not."""
-        table = source.table
-        if not table.known_at or not self.through:
+        if not source.table.known_at or not self.through:
             return
-        stamps = " union all ".join(
-            f"select {quote(clock)}::timestamp + interval {int(table.schema.types[clock] == DATE)} day as stamp "
-            f"from {self.sources.relation(source)} where isfinite({quote(clock)})"
-            for clock in table.clocks
-        )
-        silence = f"""
-            with minutes as (
-                select min(stamp) as first, max(stamp) as last from ({stamps}) group by date_trunc('minute', stamp)
-            )
-            select max(last), {end_of(self.through)} - max(last), max(gap)
-            from (select last, first - lag(last) over (order by first) as gap from minutes)
-            having {end_of(self.through)} - max(last) > greatest(max(gap), interval 1 minute) and count(gap) > 0
-        """
-        with blamed_on(source.path):
-            stale = self.sources.database.execute(silence)
-        for last, silent, longest in stale:
-            day = (last - dt.timedelta(microseconds=1)).date()
+        if stale := unusual_silence(self.sources, source, self.through):
+            day = (stale.since - dt.timedelta(microseconds=1)).date()
             raise DataError(
-                f"{dataset.path}: `data_through` is {self.through}, but `{source.name}` has nothing after "
-                f"{day}: a stale "
-                f"extract. It is silent for {_length(silent)}, and never before for more than {_length(longest)}. "
-                "Labels would take what is missing for what did not happen. Refresh the data, or move "
-                "`data_through` back."
+                f"{dataset.path}: `data_through` is {self.through}, but `{source.name}` has nothing after {day}: a "
+                f"stale extract. It is silent for {_length(stale.length)}, and never before for more than "
+                f"{_length(stale.longest_before)}. Labels would take what is missing for what did not happen. "
+                "Refresh the data, or move `data_through` back."
             )
+
+
+def _repeats(key: str, database: Database, rows: str) -> str:
+    """Sorting hashes is several times quicker than grouping, which is left for when two of them are equal."""
+    passes = math.ceil(count(database, rows) * 32 / database.memory)
+    for part in range(passes):
+        sql = f"from (select hash({key}) as h from {rows}) where h % {passes} = {part}"
+        hashes = np.sort(values_of(database.table(sql).column(0)))
+        if (hashes[1:] == hashes[:-1]).any():
+            return database.examples(f'select {key}, count(*) as "rows" from {rows} group by {key} having count(*) > 1')
+    return ""
 
 
 def _length(span: dt.timedelta) -> str:

@@ -91,6 +91,15 @@ class Compiled:
         """What its author vouches for, and no tool can see."""
         return []
 
+    @property
+    def has_waived_errors(self) -> bool:
+        return any(waiver.rule.severity == "error" for waiver in self.waivers)
+
+    @cached_property
+    def has_collation(self) -> bool:
+        """In its own query, or in one that it reads."""
+        return bool(self.query.find(exp.Collate)) or any(ref.has_collation for ref in self.refs.values())
+
     def require_unchanged_inputs(self) -> None:
         for table in self.all_inputs:
             table.require_unchanged()
@@ -117,6 +126,10 @@ class CompiledSource(Compiled):
 
     def _read_digests(self) -> dict[str, str]:
         return {name: table.digest for name, table in self.inputs.items()}
+
+    def __getstate__(self) -> dict[str, object]:
+        """Another process is given the rows, and does not open the inputs."""
+        return {**vars(self), "inputs": {}}
 
     def stored_columns(self) -> tuple[InputTable, dict[str, str]] | None:
         """If the source has just the rows of Parquet files: those, and their name for each untouched column."""

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import datetime as dt
 import logging
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from sqlglot import exp
 
-from featurestore.definitions.catalog import SUPERSEDED_AT, UNTYPED
+from featurestore.definitions.catalog import SUPERSEDED_AT, UNTYPED, SourceTable
 from featurestore.definitions.definition import RAW
 from featurestore.definitions.sql import quote, quoted, to_sql, unwrap
 from featurestore.engine.compiled import CompiledSource
@@ -18,37 +20,43 @@ from featurestore.storage.parallel import Once
 log = logging.getLogger("featurestore")
 
 
+Answer = TypeVar("Answer")
+
+
+class Regrouping(NamedTuple):
+    """`rows` makes a relation from a part of a source. Those of its rows that agree on the SQL `by` stay together."""
+
+    rows: Callable[[str], str]
+    by: str
+
+
 class Sources:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.once = Once()
 
     def size(self, source: CompiledSource) -> int:
-        def count() -> int:
-            with blamed_on(source.path):
-                return int(self.database.execute(f"select count(*) from {self.relation(source)}")[0][0])
-
-        return self.once(("size", source), count)
+        return self.once(("size", source), lambda: sum(self.ask(source, None, count)))
 
     def relation(self, source: CompiledSource, through: dt.date | None = None) -> str:
         """SQL for the readable columns, as they stood at the end of the day `through`."""
-        whole, table = self.once(source, lambda: self._load(source)), source.table
-        if through is None or table.known_at is None:
-            return whole
-        end = end_of(through)
-        columns = [
-            f"case when {quote(table.clock_of[name])} < {end} then {quote(name)} end as {quote(name)}"
-            if name in table.clock_of
-            else quote(name)
-            for name in table.schema.names
-        ]
-        # A row with no stamp stays, for the check that refuses it.
-        known = quote(table.known_at)
-        return f"(select {', '.join(columns)} from {whole} where {known} < {end} or {known} is null)"
+        return rewound_sql(source.table, self.once(source, lambda: self._load(source)), through)
+
+    def ask(
+        self,
+        source: CompiledSource,
+        through: dt.date | None,
+        question: Callable[[Database, str], Answer],
+        regrouping: Regrouping | None = None,
+    ) -> list[Answer]:
+        """An answer for each part of the source's rows. Here there is one part, and on a cluster many."""
+        rows = self.relation(source, through)
+        with blamed_on(source.path):
+            return [question(self.database, regrouping.rows(rows) if regrouping else rows)]
 
     def _load(self, source: CompiledSource) -> str:
         query = source_sql(source, {f"{RAW}.{name}": raw.relation for name, raw in source.inputs.items()})
-        if _cheap_to_read_again(source):
+        if is_cheap_to_read(source):
             return f"({query})"
         log.info("Loading %s", source.name)
         name = quote(f"source {source.name}")
@@ -57,7 +65,31 @@ class Sources:
         return name
 
 
+def count(database: Database, rows: str) -> int:
+    return int(database.execute(f"select count(*) from {rows}")[0][0])
+
+
+def rewound_sql(table: SourceTable, rows: str, through: dt.date | None) -> str:
+    if through is None or table.known_at is None:
+        return rows
+    end = end_of(through)
+    columns = [
+        f"case when {quote(table.clock_of[name])} < {end} then {quote(name)} end as {quote(name)}"
+        if name in table.clock_of
+        else quote(name)
+        for name in table.schema.names
+    ]
+    # A row with no stamp stays, for the check that refuses it.
+    known = quote(table.known_at)
+    return f"(select {', '.join(columns)} from {rows} where {known} < {end} or {known} is null)"
+
+
 def source_sql(source: CompiledSource, inputs: dict[str, str], pretty: bool = False) -> str:
+    return readable_sql(source, f"({to_sql(source.query, inputs, pretty)})")
+
+
+def readable_sql(source: CompiledSource, rows: str) -> str:
+    """From the rows that the source's query gives."""
     table, columns = source.table, []
     for name, type in table.schema.types.items():
         if name == SUPERSEDED_AT and table.revised:
@@ -70,7 +102,7 @@ def source_sql(source: CompiledSource, inputs: dict[str, str], pretty: bool = Fa
             value = f"nullif({value}, 'infinity')"
         changed = value != quote(name) or type != source.outputs.types[name]
         columns.append(f"({value})::{type} as {quote(name)}" if changed else value)
-    return f"select {', '.join(columns)} from ({to_sql(source.query, inputs, pretty)})"
+    return f"select {', '.join(columns)} from {rows}"
 
 
 def end_of(day: dt.date) -> str:
@@ -78,7 +110,7 @@ def end_of(day: dt.date) -> str:
     return f"(date '{day}' + 1)"
 
 
-def _cheap_to_read_again(source: CompiledSource) -> bool:
+def is_cheap_to_read(source: CompiledSource) -> bool:
     """Whether the source only picks and casts columns, so that a query can skip those it does not need."""
     query = source.query
     plain = isinstance(query, exp.Select) and not any(map(query.args.get, ("with_", "joins", "distinct")))

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Mapping
 
 import duckdb
-from sqlglot import exp
 
 from featurestore.engine.compiled import CompiledFeature
 from featurestore.engine.histories import HistoryReader
@@ -46,9 +45,9 @@ def plan_of(feature: CompiledFeature, database: Database) -> Plan:
 
 
 def _as_written_because(feature: CompiledFeature) -> tuple[str, str] | None:
-    if any(waiver.rule.severity == "error" for waiver in feature.waivers):
+    if feature.has_waived_errors:
         return "it has a waiver, and only what is proved is swept", "Fix what the waiver covers."
-    if any(compiled.query.find(exp.Collate) for compiled in feature.lineage()):
+    if feature.has_collation:
         return "it compares text under a collation", "Normalise the text in its source, as with `lower`."
     return None
 

@@ -1,4 +1,4 @@
-"""Copy tables out of PostgreSQL, SQLite and DuckDB files. Each connection reads within one transaction."""
+"""Copy tables out of PostgreSQL, SQLite, DuckDB and Spark. Each database is read within one transaction."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from urllib.parse import unquote
 
 import duckdb
 
+from featurestore.cluster.spark import Spark
 from featurestore.definitions.catalog import VARCHAR
 from featurestore.definitions.definition import ReadOptions
 from featurestore.definitions.sql import quote
@@ -51,20 +52,28 @@ class Connections:
 
     addresses: Mapping[str, str]
     allowed: Callable[[str], Path]
+    spark: Spark
     _open: dict[str, Connection] = field(default_factory=dict)
     _stack: ExitStack = field(default_factory=ExitStack)
 
     def close(self) -> None:
         self._stack.close()
 
-    def copy(self, name: str, database: Database, job: Copy) -> None:
+    def copy(self, name: str, database: Database, job: Copy) -> list[Path]:
+        """Returns the Parquet files that it wrote."""
         if name not in self.addresses:
             cure = "Connections are listed under [connections] in featurestore.toml."
             raise Error(f"there is no connection `{name}`. {did_you_mean(name, self.addresses)} {cure}")
+        if self.addresses[name] == "spark":
+            # Spark's settings can run code, which a stranger's pull request must not.
+            if not job.rows:
+                raise Absent("Lint does not start Spark.")
+            return self.spark.copy_table(job.table, job.target)
         with _without_secrets(self.addresses[name]):
             if name not in self._open:
                 self._open[name] = self._stack.enter_context(closing(self._connect(name, job.rows)))
             self._open[name].copy(database, job)
+        return [job.target]
 
     def _connect(self, name: str, for_rows: bool) -> Connection:
         written = self.addresses[name]

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
+from featurestore.cluster.spark import Spark
 from featurestore.definitions.catalog import VARCHAR, Schema, fold
 from featurestore.definitions.definition import RawInput, ReadOptions
 from featurestore.definitions.sql import quote
@@ -25,8 +26,9 @@ from featurestore.inputs.frames import as_arrow, in_microseconds
 from featurestore.inputs.headings import column_names
 from featurestore.inputs.locating import Absent
 from featurestore.inputs.recorded_types import RecordedTypes
-from featurestore.storage.database import Database, parquet_files, plain_message
-from featurestore.storage.digests import digest, file_digest, table_digest
+from featurestore.inputs.slices import StoredFiles
+from featurestore.storage.database import Database, plain_message
+from featurestore.storage.digests import digest, file_digest, file_digests, table_digest
 from featurestore.storage.files import StateFolder, remove_folder
 from featurestore.storage.parallel import Once
 
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("featurestore")
 Partitions = Mapping[Path, Mapping[str, str | None]]
+_WORTH_HASHING_ELSEWHERE = 2**26
 
 
 @dataclass
@@ -44,8 +47,10 @@ class InputTable:
     schema: Schema
     content_digest: Callable[[], str]
     stamps: dict[Path, tuple[int, ...]] = field(default_factory=dict)
-    parquet: Sequence[Path] = ()
-    """The files, if the relation is their columns as they are stored."""
+    files: StoredFiles | None = None
+    """Its rows, unless it is a frame."""
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    """SQL for each column, if they are not as they are stored. It is empty for the row's number."""
     doubts: Mapping[str, str] = field(default_factory=dict)
     """Why some columns of text should not be used as they stand."""
     frame: Any = None
@@ -54,6 +59,21 @@ class InputTable:
     @property
     def digest(self) -> str:
         return self._once("digest", self.content_digest)
+
+    @property
+    def parquet(self) -> Sequence[Path]:
+        """The files, if the relation is their columns as they are stored."""
+        return self.files.paths if self.files and not (self.outputs or self.files.partition_types) else ()
+
+    @property
+    def rows(self) -> int:
+        return sum(self.files.counts) if self.files else int(self.frame.num_rows)
+
+    def over(self, stored: str, before: int = 0) -> str:
+        """The relation for some of the stored rows, which come after `before` others."""
+        number = f"row_number() over () + {before}"
+        columns = ", ".join(f"{value or number} as {quote(name)}" for name, value in self.outputs.items())
+        return f"(select {columns} from {stored})" if columns else stored
 
     def require_unchanged(self) -> None:
         if any(not path.exists() or _stamp(path) != stamp for path, stamp in self.stamps.items()):
@@ -70,6 +90,9 @@ class Inputs:
     addresses: Mapping[str, str]
     database: Database
     needs_data: bool
+    spark: Spark
+    on_cluster: bool
+    """Whether large inputs are to stay away from this process."""
 
     def __post_init__(self) -> None:
         self.recorded = RecordedTypes(self.state.project)
@@ -80,7 +103,7 @@ class Inputs:
     def _connections(self) -> Connections:
         from featurestore.inputs.connections import Connections
 
-        return Connections(self.addresses, lambda path: self._allowed(path, self._root / path))
+        return Connections(self.addresses, lambda path: self._allowed(path, self._root / path), self.spark)
 
     def close(self) -> None:
         if "_connections" in vars(self):
@@ -147,19 +170,32 @@ class Inputs:
 
         assert raw.connection
         log.info("Reading %s", table.label)
-        path = self.state.scratch() / f"{uuid.uuid4().hex}.parquet"
-        self._connections.copy(
-            raw.connection, self.database, Copy(raw.table, raw.options, inclusive, self.needs_data, path)
-        )
-        table.relation, table.parquet = parquet_files([path]), [path]
-        # A database may give its rows in any order.
-        sums = f"select count(*), sum(md5_number_lower(t::varchar)) from {table.relation} as t"
-        table.content_digest = lambda: digest(table.schema.columns, self.database.execute(sums))
+        copy = Copy(raw.table, raw.options, inclusive, self.needs_data, self.state.scratch() / uuid.uuid4().hex)
+        table.files = StoredFiles(self._connections.copy(raw.connection, self.database, copy))
+        table.content_digest = lambda: digest(table.schema.columns, self._sum_of_rows(table))
+
+    def _sum_of_rows(self, table: InputTable) -> tuple[int, ...]:
+        """A database may give its rows in any order."""
+
+        def sums(database: Database, rows: str) -> tuple[int, int]:
+            return database.execute(
+                f"select count(*), coalesce(sum(md5_number_lower(t::varchar)), 0) from {rows} as t"
+            )[0]
+
+        if not (self.on_cluster and table.files and table.rows > self.spark.settings.broadcast_rows):
+            return sums(self.database, table.relation)
+        slices = [table.over(*own[:2]) for own in table.files.slices(self.database, self.spark.settings.rows_per_task)]
+        return tuple(map(sum, zip(*self.spark.run(lambda task, rows: sums(task.database, rows), slices), strict=True)))
+
+    def file_digests(self, paths: Sequence[Path]) -> list[str]:
+        if self.on_cluster and sum(path.stat().st_size for path in paths) > _WORTH_HASHING_ELSEWHERE:
+            return self.spark.run(lambda _, path: file_digest(path), paths)
+        return file_digests(paths)
 
     def _from_files(self, table: InputTable, files: Partitions, options: ReadOptions, inclusive: bool) -> None:
         table.stamps = {path: _stamp(path) for path in files}
         formats = [(locating.format_of(path), values) for path, values in files.items()]
-        table.content_digest = lambda: digest(formats, list(map(file_digest, files)))
+        table.content_digest = lambda: digest(formats, self.file_digests(list(files)))
         are_parquet = {format == locating.PARQUET for format, _ in formats}
         if len(are_parquet) > 1:
             raise Error("some of the files are Parquet and some are not. Read each kind with a call of its own.")
@@ -175,7 +211,7 @@ class Inputs:
             return doubts
 
         path, table.doubts = self._cached(table, (options, inclusive), convert)
-        table.relation, table.parquet = parquet_files([path]), [path]
+        table.files = StoredFiles([path])
 
     def _from_parquet(self, table: InputTable, files: Partitions, options: ReadOptions) -> None:
         def unpacked(path: Path) -> Path:
@@ -187,7 +223,7 @@ class Inputs:
         types = {
             name: _partition_type([own.get(name) for own in files.values()]) for name in next(iter(files.values()))
         }
-        table.relation, table.parquet = parquet_files(paths, types), () if types else paths
+        table.files = StoredFiles(paths, types)
 
     def _cached(self, table: InputTable, variant: object, write: Callable[[Path], Any]) -> tuple[Path, Any]:
         """Parquet made from the input and what `write` says of it, kept until the input changes."""
@@ -205,6 +241,7 @@ class Inputs:
         return path, notes
 
     def _finished(self, table: InputTable, options: ReadOptions, inclusive: bool) -> InputTable:
+        table.relation = table.files.relation if table.files else table.relation
         table.schema = self.database.describe(f"from {table.relation}")
         names = column_names([name for name, _ in table.schema.columns])
         declared, outputs = declared_types(options, names), {}
@@ -216,11 +253,11 @@ class Inputs:
         if options.row_number:
             if fold(options.row_number) in map(fold, names):
                 raise Error(f"there is already a column `{options.row_number}`. Give `row_number` another name.")
-            outputs[options.row_number] = "row_number() over ()"
+            outputs[options.row_number] = ""
         if any(value != quote(name) for name, value in outputs.items()):
-            columns = ", ".join(f"{value} as {quote(name)}" for name, value in outputs.items())
-            table.relation = f"(select {columns} from {table.relation})"
-            table.schema, table.parquet = self.database.describe(f"from {table.relation}"), ()
+            table.outputs = outputs
+            table.relation = table.over(table.relation)
+            table.schema = self.database.describe(f"from {table.relation}")
         return table
 
 

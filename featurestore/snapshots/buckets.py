@@ -5,7 +5,6 @@ The law is what allows this. A proved value does not depend on which other rows 
 
 from __future__ import annotations
 
-import itertools
 import logging
 import math
 from collections import defaultdict
@@ -43,6 +42,18 @@ def bytes_needed(features: Sequence[CompiledFeature], columns: Schema, rows: int
     return _COPIES * (rows * per_row + sum(sources.size(source) * _width(source.table.schema) for source in histories))
 
 
+def bytes_to_write(dataset: CompiledDataset) -> int:
+    """For each row."""
+    schemas = [rows_schema(dataset), *(feature.values for feature in (*dataset.features, *dataset.labels))]
+    return 2 * _COPIES * sum(map(_width, schemas))
+
+
+def columns_for(features: Sequence[CompiledFeature], dataset: CompiledDataset) -> Schema:
+    """Those of the dataset's that these features and labels need."""
+    names = [name for feature in features for name in needed_columns(feature.header)]
+    return rows_schema(dataset).only(names + [SPLIT] * bool(dataset.labels))
+
+
 def _width(schema: Schema) -> int:
     return sum(8 if is_number(type) or type in TIME_TYPES else 24 for type in schema.types.values())
 
@@ -68,16 +79,10 @@ class BucketedBuild:
     def __init__(self, dataset: CompiledDataset, sources: Sources, rows: int, budget: int, folder: Path) -> None:
         self._dataset, self._database, self._schema = dataset, sources.database, rows_schema(dataset)
         self._rows, self._count = Spool(folder), 0
-        everything = [*dataset.features, *dataset.labels]
-        width = _width(self._schema) + sum(_width(feature.values) for feature in everything)
-        self._range_rows = max(budget // (2 * _COPIES * width), _LEAST_RANGE_ROWS)
+        self._range_rows = max(budget // bytes_to_write(dataset), _LEAST_RANGE_ROWS)
         self._groups = []
-        for (entity, waived), features in _by_entity(everything).items():
-            names = [
-                *(name for feature in features for name in needed_columns(feature.header)),
-                *[SPLIT] * bool(dataset.labels),
-            ]
-            columns = self._schema.only(names)
+        for (entity, waived), features in _by_entity([*dataset.features, *dataset.labels]).items():
+            columns = columns_for(features, dataset)
             # A waived value may depend on the other rows, so it is given them all at once.
             count = 1 if waived else math.ceil(bytes_needed(features, columns, rows, sources) / budget)
             buckets = Buckets(self._schema.only(entity).types, max(count, 1), folder)
@@ -117,19 +122,20 @@ class BucketedBuild:
         """The whole table, in order."""
         names = [name for feature in (*self._dataset.features, *self._dataset.labels) for name in feature.columns]
         for number in range(max(math.ceil(self._count / self._range_rows), 1)):
-            values = side_by_side([_in_order(group.values.pile(number)) for group in self._groups])
+            values = side_by_side([by_place(group.values.pile(number)) for group in self._groups])
             yield side_by_side([for_users(self._rows.pile(number), self._schema), values.select(names)])
 
 
 def _by_entity(features: Sequence[CompiledFeature]) -> dict[tuple[tuple[str, ...], bool], list[CompiledFeature]]:
     groups = defaultdict(list)
     for feature in features:
-        waivers = itertools.chain.from_iterable(compiled.waivers for compiled in feature.lineage())
-        groups[tuple(sorted(feature.header.entity)), any(w.rule.severity == "error" for w in waivers)].append(feature)
+        waived = any(compiled.has_waived_errors for compiled in feature.lineage())
+        groups[tuple(sorted(feature.header.entity)), waived].append(feature)
     return groups
 
 
-def _in_order(values: pa.Table) -> pa.Table:
+def by_place(values: pa.Table) -> pa.Table:
+    """Neighbouring rows, put in the order of their column ROW, which is dropped."""
     places = values_of(values[ROW])
     order = np.empty(len(places), np.int64)
     order[places - places.min(initial=2**62)] = np.arange(len(places))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,11 +21,11 @@ from featurestore.engine.sources import Sources
 from featurestore.engine.tables import for_users, side_by_side
 from featurestore.errors import Error
 from featurestore.snapshots.buckets import BucketedBuild, bytes_needed
+from featurestore.snapshots.columns import columns_of
 from featurestore.snapshots.knowledge import knowledge
-from featurestore.snapshots.labels import Labeller
 from featurestore.snapshots.linked_cache import LinkedCache
 from featurestore.snapshots.manifest import Tally, describe
-from featurestore.snapshots.publishing import Draft, sound_snapshot
+from featurestore.snapshots.publishing import Draft, sound_snapshot, write_parts
 from featurestore.snapshots.rows import check_rows, count_rows, order_sql, rows_in_order, rows_schema, rows_sql
 from featurestore.snapshots.snapshot import Snapshot
 from featurestore.storage.database import blamed_on
@@ -34,11 +34,15 @@ from featurestore.storage.parallel import at_once, in_parallel
 log = logging.getLogger("featurestore")
 
 
-def build_snapshot(workspace: Workspace, dataset: CompiledDataset, full_refresh: bool) -> Snapshot:
+def build_snapshot(
+    workspace: Workspace, dataset: CompiledDataset, full_refresh: bool, run: Callable[[dict[str, Any]], Snapshot]
+) -> Snapshot:
+    """`run` builds it from the start of its manifest, unless it is there already."""
     in_parallel(lambda table: table.digest, dataset.all_inputs)
     manifest = describe(dataset)
-    existing = None if full_refresh else sound_snapshot(workspace.state.snapshots / manifest["id"])
-    return existing if existing is not None else Build(workspace, dataset, full_refresh).run(manifest)
+    path = workspace.state.snapshots / manifest["id"]
+    existing = None if full_refresh else sound_snapshot(path, workspace.inputs.file_digests)
+    return existing if existing is not None else run(manifest)
 
 
 class Build:
@@ -64,7 +68,7 @@ class Build:
 
     def _run(self, manifest: dict[str, Any]) -> Snapshot:
         dataset, workspace = self._dataset, self._workspace
-        draft, tally = Draft(workspace.state), Tally(manifest, self._database)
+        draft, tally = Draft(workspace.state), Tally(manifest)
         for source in dataset.label_sources:
             self._checks.extract_is_fresh(source, dataset)
         with blamed_on(dataset.path):
@@ -73,7 +77,12 @@ class Build:
         fits = bytes_needed(features, rows_schema(dataset), rows, self._sources) <= workspace.array_memory
         for table in self._in_memory() if fits else self._in_buckets(rows):
             log.info("Writing %s", dataset.name)
-            at_once(functools.partial(draft.add, table), functools.partial(tally.add, table))
+            parts, counted = at_once(
+                functools.partial(write_parts, table, workspace.state.scratch()),
+                functools.partial(tally.of_part, self._database, table),
+            )
+            draft.adopt(parts)
+            tally.merge(counted)
         manifest = manifest | {"knowledge": knowledge(dataset, self._sources)}
         dataset.require_unchanged_inputs()
         return draft.publish(
@@ -108,16 +117,11 @@ class Build:
         self._checks.before_running(self._dataset, rows)
 
     def _values(self, rows: Rows, wanted: Sequence[CompiledFeature], buckets: Buckets | None = None) -> list[pa.Table]:
-        """The columns of these features, and then those of these labels."""
-        features = [feature for feature in wanted if feature.header.kind == "feature"]
-        runner = FeatureRunner(rows, self._feature_checks, self._cache if buckets else self._linked, buckets)
-        tables = [
-            for_users(table, feature.values) for feature, table in zip(features, runner.values(features), strict=True)
-        ]
-        self._computed |= dict.fromkeys(runner.computed)
-        for label in wanted[len(features) :]:
-            labeller = Labeller(self._database, label, self._dataset.header, rows)
-            runner = FeatureRunner(labeller.eligible, self._checks, self._cache, buckets)
-            tables.append(labeller.columns(*runner.values([label])))
+        def compute(rows: Rows, features: Sequence[CompiledFeature], are_labels: bool) -> list[pa.Table]:
+            checks = self._checks if are_labels else self._feature_checks
+            runner = FeatureRunner(rows, checks, self._cache if buckets or are_labels else self._linked, buckets)
+            values = runner.values(features)
             self._computed |= dict.fromkeys(runner.computed)
-        return tables
+            return values
+
+        return columns_of(wanted, rows, self._dataset.header, self._database, compute)

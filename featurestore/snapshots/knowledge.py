@@ -8,7 +8,6 @@ from typing import Any
 from featurestore.definitions.sql import quoted
 from featurestore.engine.compiled import CompiledDataset, CompiledSource
 from featurestore.engine.sources import Sources
-from featurestore.storage.database import blamed_on
 
 
 def knowledge(dataset: CompiledDataset, sources: Sources) -> dict[str, dict[str, Any]]:
@@ -20,7 +19,10 @@ def knowledge(dataset: CompiledDataset, sources: Sources) -> dict[str, dict[str,
 def known_by(source: CompiledSource, day: dt.date, sources: Sources) -> dict[str, Any]:
     """The hashes are DuckDB's, so they compare only within one version of it."""
     names, key = source.table.schema.names, source.table.row_key
-    sums = ", ".join(f"sum(hash({quoted(dict.fromkeys((*key, name)))}))::varchar" for name in names)
-    with blamed_on(source.path):
-        rows, *hashes = sources.database.execute(f"select count(*), {sums} from {sources.relation(source, day)}")[0]
-    return {"rows": rows, "columns": dict(zip(names, hashes, strict=True))}
+    sums = ", ".join(f"sum(hash({quoted(dict.fromkeys((*key, name)))}))" for name in names)
+    parts = sources.ask(source, day, lambda database, rows: database.execute(f"select count(*), {sums} from {rows}")[0])
+    rows, *hashes = (sum(filter(None, column)) for column in zip(*parts, strict=True))
+    return {
+        "rows": rows,
+        "columns": {name: str(own) if rows else None for name, own in zip(names, hashes, strict=True)},
+    }

@@ -23,6 +23,8 @@ from featurestore.storage.database import Database
 from featurestore.storage.digests import digest
 from featurestore.version import __version__
 
+Counted = list[tuple[Any, ...]]
+
 
 def snapshot_id(dataset: CompiledDataset) -> str:
     lineage = dataset.lineage()
@@ -109,17 +111,18 @@ def _columns(dataset: CompiledDataset) -> Iterator[dict[str, Any]]:
 class Tally:
     """Counts rows by split and by each label's status, a part at a time."""
 
-    def __init__(self, manifest: dict[str, Any], database: Database) -> None:
-        self._database, self._splits = database, [*manifest["calendar"]["splits"], None]
+    def __init__(self, manifest: dict[str, Any]) -> None:
+        self._splits = [*manifest["calendar"]["splits"], None]
         self._statuses = [column["name"] for column in manifest["columns"] if column["role"] == "status"]
-        self._groups: list[tuple[Any, ...]] = []
+        self._groups: Counted = []
 
-    def add(self, part: pa.Table) -> None:
+    def of_part(self, database: Database, part: pa.Table) -> Counted:
         keys = quoted((SPLIT, *self._statuses))
         dates = f"min({AS_OF})::date::varchar, max({AS_OF})::date::varchar"
-        self._groups += self._database.execute(
-            f"select count(*), {dates}, {keys} from __part group by {keys}", __part=part
-        )
+        return database.execute(f"select count(*), {dates}, {keys} from __part group by {keys}", __part=part)
+
+    def merge(self, counted: Counted) -> None:
+        self._groups += counted
 
     def counts(self) -> list[dict[str, Any]]:
         counts = [self._of(split) for split in self._splits]

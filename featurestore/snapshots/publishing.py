@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import math
 import uuid
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,11 +17,32 @@ from featurestore.definitions.catalog import AS_OF, fold
 from featurestore.errors import Error
 from featurestore.snapshots.exporting import text_columns
 from featurestore.snapshots.snapshot import MANIFEST, Snapshot
-from featurestore.storage.digests import digest, file_digest
+from featurestore.storage.digests import FileDigests, digest, file_digest, file_digests
 from featurestore.storage.files import StateFolder, flush_to_disk
 from featurestore.storage.parallel import in_parallel
 
 PART_ROWS = 2**18
+
+
+class Part(NamedTuple):
+    path: Path
+    rows: int
+    hash: str
+
+
+def write_parts(table: pa.Table, folder: Path) -> list[Part]:
+    """Under names that nothing else has. An empty table has one part, which gives its columns."""
+
+    def write(rows: pa.Table) -> Part:
+        path = folder / f"{uuid.uuid4().hex}.parquet"
+        pq.write_table(rows, path, **_encodings(rows.schema))
+        flush_to_disk(path)
+        return Part(path, rows.num_rows, file_digest(path))
+
+    # An even number of equal parts keeps the cores busy to the end.
+    parts = 2 * math.ceil(table.num_rows / (2 * PART_ROWS)) if table.num_rows > PART_ROWS // 4 else 1
+    size = max(math.ceil(table.num_rows / parts), 1)
+    return in_parallel(write, (table.slice(start, size) for start in range(0, table.num_rows or 1, size)))
 
 
 class Draft:
@@ -29,19 +51,10 @@ class Draft:
         self._folder = state.make(state.scratch() / uuid.uuid4().hex)
         self._parts: list[dict[str, Any]] = []
 
-    def add(self, table: pa.Table) -> None:
-        # An even number of equal parts keeps the cores busy to the end.
-        parts = 2 * math.ceil(table.num_rows / (2 * PART_ROWS)) if table.num_rows > PART_ROWS // 4 else 1
-        size = max(math.ceil(table.num_rows / parts), 1)
-        starts = range(0, table.num_rows or not self._parts, size)
-        numbered = enumerate((table.slice(start, size) for start in starts), len(self._parts))
-        self._parts += in_parallel(lambda part: self._write(*part), numbered)
-
-    def _write(self, number: int, table: pa.Table) -> dict[str, Any]:
-        path = self._folder / f"part-{number:05}.parquet"
-        pq.write_table(table, path, **_encodings(table.schema))
-        flush_to_disk(path)
-        return {"file": path.name, "rows": table.num_rows, "hash": file_digest(path)}
+    def adopt(self, parts: Iterable[Part]) -> None:
+        for part in parts:
+            path = part.path.rename(self._folder / f"part-{len(self._parts):05}.parquet")
+            self._parts.append({"file": path.name, "rows": part.rows, "hash": part.hash})
 
     def publish(self, manifest: dict[str, Any]) -> Snapshot:
         """A sound snapshot with the same id is never replaced: it may be in use, and it has the same content."""
@@ -78,9 +91,9 @@ def _encodings(schema: pa.Schema) -> dict[str, Any]:
     }
 
 
-def sound_snapshot(path: Path) -> Snapshot | None:
+def sound_snapshot(path: Path, digests: FileDigests = file_digests) -> Snapshot | None:
     try:
         snapshot = Snapshot.open(path)
-        return snapshot if snapshot.is_intact() else None
+        return snapshot if snapshot.is_intact(digests) else None
     except (Error, LookupError):
         return None

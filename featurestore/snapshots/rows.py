@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import datetime as dt
+
 import numpy as np
 import pyarrow as pa
 
@@ -25,15 +27,25 @@ def rows_schema(dataset: CompiledDataset) -> Schema:
 
 
 def rows_sql(dataset: CompiledDataset, checks: Checks) -> str:
-    header, through = dataset.header, checks.through
-    tables = {f"{REFS}.{source.name}": checks.sources.relation(source, through) for source in dataset.sources}
+    return with_splits(dataset, f"({selected_sql(dataset, checks.sources, checks.through)})")
+
+
+def selected_sql(dataset: CompiledDataset, sources: Sources, through: dt.date | None) -> str:
+    tables = {f"{REFS}.{source.name}": sources.relation(source, through) for source in dataset.sources}
     in_time = f"where {AS_OF} < {end_of(through)} or {AS_OF} is null" if through else ""
-    columns = f"{quoted(dataset.outputs.names)}, {split_sql(header)} as {SPLIT}"
-    return f"select {columns} from ({to_sql(dataset.query, tables)}) {in_time}"
+    return f"from ({to_sql(dataset.query, tables)}) {in_time}"
+
+
+def with_splits(dataset: CompiledDataset, rows: str) -> str:
+    return f"select {quoted(dataset.outputs.names)}, {split_sql(dataset.header)} as {SPLIT} from {rows}"
+
+
+def order_columns(dataset: CompiledDataset) -> list[str]:
+    return list(dict.fromkeys((AS_OF, *(dataset.header.key or dataset.outputs.names))))
 
 
 def order_sql(dataset: CompiledDataset) -> str:
-    return quoted(dict.fromkeys((AS_OF, *(dataset.header.key or dataset.outputs.names))))
+    return quoted(order_columns(dataset))
 
 
 def rows_in_order(dataset: CompiledDataset, checks: Checks) -> Rows:

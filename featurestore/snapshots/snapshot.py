@@ -16,7 +16,7 @@ from featurestore.engine.requests import to_pandas
 from featurestore.errors import Error, did_you_mean
 from featurestore.pages import notebook_table
 from featurestore.snapshots.exporting import check_export_path, export
-from featurestore.storage.digests import digest, file_digest
+from featurestore.storage.digests import FileDigests, digest, file_digests
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,16 +106,16 @@ class Snapshot:
         """For a caller that has just found the snapshot intact."""
         return pa.concat_tables(pq.ParquetFile(self.path / part["file"]).read(names) for part in self.manifest["parts"])
 
-    def is_intact(self) -> bool:
-        return all(map(self._is_intact, self.manifest["parts"]))
+    def is_intact(self, digests: FileDigests = file_digests) -> bool:
+        return self._are_intact(self.manifest["parts"], digests)
 
-    def _is_intact(self, part: dict[str, Any]) -> bool:
-        path = self.path / part["file"]
-        return path.is_file() and file_digest(path) == str(part["hash"])
+    def _are_intact(self, parts: list[dict[str, Any]], digests: FileDigests = file_digests) -> bool:
+        paths = [self.path / part["file"] for part in parts]
+        return all(map(Path.is_file, paths)) and digests(paths) == [part["hash"] for part in parts]
 
     def _parts(self) -> Iterator[pq.ParquetFile]:
         for part in self.manifest["parts"]:
-            if not self._is_intact(part):
+            if not self._are_intact([part]):
                 raise _damaged(self.path / part["file"])
             with pq.ParquetFile(self.path / part["file"]) as file:
                 yield file

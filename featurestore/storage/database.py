@@ -24,11 +24,11 @@ if TYPE_CHECKING:
 class Database:
     """Every method may be called from any thread. Keyword arguments are Arrow tables, which the SQL reads by name."""
 
-    def __init__(self, folders: Sequence[Path], spill_to: Path, memory: int | None = None) -> None:
+    def __init__(self, folders: Sequence[Path], spill_to: Path, memory: int | None = None, threads: int = 0) -> None:
         config = dict.fromkeys(
             ("autoinstall_known_extensions", "autoload_known_extensions", "python_enable_replacements"), "false"
         )
-        limit = {"memory_limit": f"{memory}B"} if memory else {}
+        limit = ({"memory_limit": f"{memory}B"} if memory else {}) | ({"threads": str(threads)} if threads else {})
         self._connection = duckdb.connect(config={**config, **limit, "temp_directory": str(spill_to)})
         self._connection.execute(f"""
             set global TimeZone = 'UTC';
@@ -103,6 +103,10 @@ def typed(frame: str, schema: Schema) -> str:
         f"{quote(name)}::{type} as {quote(name)}" if type else quote(name) for name, type in schema.types.items()
     )
     return f"(select {', '.join(columns)} from {frame})"
+
+
+def no_rows(schema: Schema) -> str:
+    return f"(select {', '.join(f'null::{type} as {quote(name)}' for name, type in schema.columns)} where false)"
 
 
 def parquet_files(paths: Sequence[Path], partition_types: Mapping[str, str] | None = None) -> str:

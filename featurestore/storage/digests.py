@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 import xxhash
 
+from featurestore.storage.parallel import in_parallel
+
 if TYPE_CHECKING:
     import pyarrow as pa
+
+FileDigests = Callable[[Sequence[Path]], list[str]]
 
 
 def digest(*parts: Any) -> str:
@@ -20,6 +25,10 @@ def digest(*parts: Any) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+
+
+def file_digests(paths: Sequence[Path]) -> list[str]:
+    return in_parallel(file_digest, paths)
 
 
 class HashingSink:

@@ -4,12 +4,23 @@ from __future__ import annotations
 
 import uuid
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from featurestore.storage.arrays import Array, to_arrow
+
+
+def by_pile(table: pa.Table, piles: Array) -> Iterator[tuple[int, pa.Table]]:
+    """Each pile that has rows, and those rows in their order."""
+    if (piles[1:] < piles[:-1]).any():
+        order = np.argsort(piles.astype(np.min_scalar_type(piles.max())), kind="stable")
+        table, piles = table.take(to_arrow(order)), piles[order]
+    starts = [0, *(np.flatnonzero(piles[1:] != piles[:-1]) + 1).tolist(), len(piles)]
+    for start, end in zip(starts, starts[1:] if len(piles) else (), strict=False):
+        yield int(piles[start]), table.slice(start, end - start)
 
 
 class Spool:
@@ -23,16 +34,12 @@ class Spool:
 
     def add(self, table: pa.Table, piles: Array) -> None:
         self.schema = pa.unify_schemas([self.schema or table.schema, table.schema], promote_options="permissive")
-        if (piles[1:] < piles[:-1]).any():
-            order = np.argsort(piles.astype(np.min_scalar_type(piles.max())), kind="stable")
-            table, piles = table.take(to_arrow(order)), piles[order]
-        starts = [0, *(np.flatnonzero(piles[1:] != piles[:-1]) + 1).tolist(), len(piles)]
         with pa.OSFile(str(self._path), "ab") as file:
-            for start, end in zip(starts, starts[1:] if len(piles) else (), strict=False):
+            for pile, rows in by_pile(table, piles):
                 offset = file.tell()
                 with pa.ipc.new_stream(file, table.schema) as writer:
-                    writer.write_table(table.slice(start, end - start))
-                self._places[int(piles[start])].append((offset, file.tell() - offset))
+                    writer.write_table(rows)
+                self._places[pile].append((offset, file.tell() - offset))
 
     def pile(self, number: int) -> pa.Table:
         assert self.schema is not None

@@ -81,9 +81,9 @@ def test_clean_frees_the_cache_and_keeps_the_snapshots(store):
 
 
 def test_an_input_that_changes_during_the_build_publishes_nothing(store, monkeypatch):
-    add = publishing.Draft.add
+    add = publishing.Draft.adopt
     monkeypatch.setattr(
-        publishing.Draft, "add", lambda *args: edit(store, "seeds/invoices.csv", "C", "DD") or add(*args)
+        publishing.Draft, "adopt", lambda *args: edit(store, "seeds/invoices.csv", "C", "DD") or add(*args)
     )
     with pytest.raises(Error, match="changed while"):
         store.build()
