@@ -26,8 +26,18 @@ def any_engine(request, monkeypatch):
     """Makes a test part of the conformance suite. On a cluster, every table counts as large."""
     _choose(monkeypatch, request.param != "plain SQL")
     if request.param in ("in tasks", "Spark"):
-        session = request.getfixturevalue("standalone").session if request.param == "Spark" else None
-        engines.build_in_tasks(monkeypatch, session, rows_per_task=3, broadcast_rows=0)
+        engines.build_in_tasks(monkeypatch, _session(request), rows_per_task=3, broadcast_rows=0)
+
+
+@pytest.fixture(params=["in tasks", pytest.param("Spark", marks=pytest.mark.spark)])
+def on_cluster(request, monkeypatch):
+    """Call it, with settings of [spark], to have builds run on a cluster from then on."""
+    session = _session(request)
+    return lambda **sizes: engines.build_in_tasks(monkeypatch, session, **{"broadcast_rows": 0} | sizes)
+
+
+def _session(request):
+    return request.getfixturevalue("standalone").session if request.param == "Spark" else None
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import base64
 import functools
 import importlib.util
 import logging
+import math
 import os
 import re
 import shutil
@@ -25,6 +26,7 @@ from featurestore.storage.parallel import Once, interruptible, stoppable
 log = logging.getLogger("featurestore")
 _OURS = r"featurestore:(\d):([\w+/=]+):"
 """Only the text of a task's exception reaches the driver, so it carries an Error's exit code and message."""
+_ITEMS_FOR_A_TASK = 5
 _QUIET = {"spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
 
 
@@ -66,18 +68,20 @@ class Spark(Cluster):
 
     @property
     def cores(self) -> int:
-        return int(self._once("cores", lambda: self._context.defaultParallelism))
+        return int(self._context.defaultParallelism)
 
     def start(self, work: Callable[[Task, Item], Iterable[Any]], items: Sequence[Item]) -> Flow:
-        context = self._context
+        # Starting a task takes as long as scanning a million rows.
+        context, tasks = self._context, max(min(len(items), self.cores), math.ceil(len(items) / _ITEMS_FOR_A_TASK), 1)
         with _explained("Spark failed", "See its logs."):
-            return context.parallelize(items, max(len(items), 1)).flatMap(functools.partial(_run, self.setup, work))
+            calls = context.parallelize([(item,) for item in items], tasks)
+            return calls.mapPartitions(functools.partial(_run, self.setup, work))
 
     def regroup(self, flows: Sequence[Flow], piles: int, work: Callable[[Task, int, list[Any]], Iterable[Any]]) -> Flow:
         setup = self.setup
 
         def of_pile(number: int, pairs: Iterable[tuple[int, Any]]) -> Iterator[Any]:
-            return _run(setup, work, number, [content for _, content in pairs])
+            return _run(setup, work, [(number, [content for _, content in pairs])])
 
         return self._context.union(list(flows)).partitionBy(piles, int).mapPartitionsWithIndex(of_pile)
 
@@ -103,13 +107,15 @@ class Spark(Cluster):
                 context.removeJobTag(tag)
 
 
-def _run(setup: TaskSetup, work: Callable[..., Iterable[Any]], *arguments: Any) -> Iterator[Any]:
+def _run(setup: TaskSetup, work: Callable[..., Iterable[Any]], calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
     from pyspark import TaskContext
 
     context = TaskContext.get()
     try:
         with setup.task(str(context.taskAttemptId()), int(context.cpus())) as task:
-            yield from work(task, *arguments)
+            for arguments in calls:
+                yield from work(task, *arguments)
+                task.database.frames.clear()
     except Error as error:
         raise RuntimeError(
             f"featurestore:{error.exit_code}:{base64.b64encode(str(error).encode()).decode()}:"

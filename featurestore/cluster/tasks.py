@@ -74,7 +74,7 @@ class Cluster(ABC):
 
     @abstractmethod
     def start(self, work: Callable[[Task, Item], Iterable[Any]], items: Sequence[Item]) -> Flow:
-        """A task for each item."""
+        """`work` for each item, in any task."""
 
     @abstractmethod
     def regroup(self, flows: Sequence[Flow], piles: int, work: Callable[[Task, int, list[Any]], Iterable[Any]]) -> Flow:

@@ -33,7 +33,7 @@ class Typer:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._views: dict[str, Schema] = {}
-        database.execute("; ".join(f"create schema {quote(name)}" for name in (REFS, RAW, STORE)))
+        database.execute("; ".join(f"create schema if not exists {quote(name)}" for name in (REFS, RAW, STORE)))
 
     def type(self, sql: str, tables: Mapping[str, Schema], sources: list[SourceTable]) -> TypedQuery:
         parsed = self._parse(sql, tables)

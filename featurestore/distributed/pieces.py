@@ -80,7 +80,7 @@ def parcels(name: str, place: tuple[int, ...], table: pa.Table, piles: Array) ->
 
 def parcel(name: str, place: tuple[int, ...], table: pa.Table) -> Parcel:
     sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
+    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="lz4")) as writer:
         writer.write_table(table)
     return Parcel(name, place, sink.getvalue().to_pybytes())
 

@@ -129,6 +129,8 @@ def _unevaluated(source: CompiledSource, inputs: Mapping[str, Piece]) -> Piece:
 class TaskSources(Sources):
     """As a task sees them: `relations` has its share of each."""
 
+    are_whole = False
+
     def __init__(self, database: Database, relations: Mapping[str, str]) -> None:
         super().__init__(database)
         self._relations = relations

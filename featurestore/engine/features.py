@@ -108,7 +108,8 @@ class FeatureRunner:
         through = through if through and (are_labels or self._rows.latest(AS_OF).date() > through) else None
         tables = {f"{REFS}.{name}": self._sources.relation(source, through) for name, source in sources.items()}
         few = len(self._rows) * _FEW < max(map(self._source_rows, features))
-        return HistoryReader(self._database, tables, self._rows, self._buckets, few, {} if through else sources)
+        as_stored = sources if self._sources.are_whole and not through else {}
+        return HistoryReader(self._database, tables, self._rows, self._buckets, few, as_stored)
 
     def _sweep(self, plans: dict[CompiledFeature, Plan], reader: HistoryReader) -> dict[CompiledFeature, pa.Table]:
         from featurestore.engine.sweeps import Sweeper

@@ -46,7 +46,7 @@ class HistoryReader:
     rows: Rows
     buckets: Buckets | None
     few_entities: bool
-    unrewound: Mapping[str, CompiledSource]
+    as_stored: Mapping[str, CompiledSource]
 
     def read(self, pairing: Pairing, expressions: Sequence[str], conditions: Sequence[str]) -> pa.Table:
         whole = not (conditions or self.buckets or self.few_entities or any(" over (" in sql for sql in expressions))
@@ -60,7 +60,7 @@ class HistoryReader:
     def _stored(self, pairing: Pairing, expressions: Sequence[str]) -> dict[str, pa.ChunkedArray]:
         """Those of the expressions that are columns of Parquet files and nothing more."""
         name, outputs = passed_through(pairing.history) or ("", {})
-        if not (stored := name in self.unrewound and self.unrewound[name].stored_columns()):
+        if not (stored := name in self.as_stored and self.as_stored[name].stored_columns()):
             return {}
         files, types = stored[0].parquet, dict(stored[0].schema.columns)
         names = {f"{quote(HISTORY)}.{quote(output)}": stored[1].get(column, "") for output, column in outputs.items()}

@@ -31,6 +31,9 @@ class Regrouping(NamedTuple):
 
 
 class Sources:
+    are_whole = True
+    """Whether each has all the rows of its files."""
+
     def __init__(self, database: Database) -> None:
         self.database = database
         self.once = Once()
