@@ -1,9 +1,11 @@
 """The manual's examples run."""
 
+import datetime as dt
 import re
 import shlex
 import shutil
 
+import pyarrow as pa
 import pytest
 
 from featurestore import Project
@@ -25,6 +27,24 @@ def test_the_definitions_build(tmp_path):
     )
     assert not store.lint().findings
     assert len(store.build().predictors) == 4
+
+
+def test_the_recipes_are_proved_and_pass_the_audit(tmp_path):
+    Project.init(tmp_path)
+    store = project(tmp_path, {sql.split()[1]: sql for sql in blocks("docs/cookbook.md", "sql")})
+    assert not store.lint().findings
+    verdicts = store.audit("churn", rows=8).verdicts
+    assert {verdicts[name] for name in ("churn", "activity", "last_three", "shrunk_rate", "went_quiet")} == {"clean"}
+    assert len(store.build("churn").predictors) == 11
+
+
+def test_the_feature_view_skips_a_backfill(tmp_path):
+    balances = "customer_id,event_timestamp,created,balance\n1,2024-01-01 09:00,2024-01-01 10:00,5\n"
+    files = {"seeds/balances.csv": balances + "1,2024-01-01 09:30,2024-02-01 10:00,7"}
+    files |= {"featurestore.toml": blocks("docs/scaling.md", "toml")[0]}
+    store = project(tmp_path, files | {sql.split()[1]: sql for sql in blocks("docs/migrating.md", "sql")})
+    rows = pa.table({"customer_id": [1], "as_of": [dt.datetime(2024, 1, 1, 10)]})
+    assert store.get_features(rows, "latest_balance")["balance"].to_pylist() == [5]
 
 
 def test_the_python_runs(tmp_path, monkeypatch):

@@ -45,8 +45,8 @@ def test_safe_cases(tmp_path, on_cluster):
     paths = sorted(CASES.glob("leaks/safe/*/*.sql"))[:: 1 if EVERY_CASE else 37]
     files = {path.stem: path.read_text() for path in paths}
     files |= {f"use_{p.stem}": on_requests(p.stem, p.parent.name) for p in paths if p.parent.name != "datasets"}
-    # The world's tickets stop before its other tables do.
-    store = world(tmp_path, {name: text.replace("2024-05-21", "2024-05-12") for name, text in files.items()})
+    # Some of the world's tables stop early.
+    store = world(tmp_path, {name: text.replace("2024-05-21", "2024-05-06") for name, text in files.items()})
     unsteady = {finding.definition for finding in store.lint().findings if finding.rule == "row-order"}
     names = [name for name in store.datasets() if name.removeprefix("use_") not in unsteady]
     assert_same(store, on_cluster, names, rows_per_task=70, broadcast_rows=10)
