@@ -12,16 +12,21 @@ import pyarrow.parquet as pq
 
 from featurestore.cluster.tasks import Cluster, Task
 from featurestore.compiler.workspace import Workspace
-from featurestore.distributed.pieces import Parcel, read_stored, unpacked
+from featurestore.definitions.sql import quoted
+from featurestore.distributed.dealing import hash_sql
+from featurestore.distributed.pieces import Deal, Parcel, read_stored, regrouped, unpacked
 from featurestore.distributed.planning import plan_tasks
-from featurestore.distributed.rows import Range, Sorter, select_rows
+from featurestore.distributed.rows import Range, ranges_of
 from featurestore.distributed.sources import SpreadSources
 from featurestore.distributed.values import Computation, grouped, values_flow
 from featurestore.engine.checks import Checks
 from featurestore.engine.compiled import Compiled, CompiledDataset, CompiledFeature
+from featurestore.engine.plain import require_one_maturity
+from featurestore.engine.rows import Rows
 from featurestore.engine.tables import for_users, side_by_side
-from featurestore.snapshots.buckets import by_place
+from featurestore.snapshots.buckets import by_place, columns_for
 from featurestore.snapshots.knowledge import knowledge
+from featurestore.snapshots.labels import Labeller
 from featurestore.snapshots.manifest import Counted, Tally
 from featurestore.snapshots.publishing import Draft, Part, write_parts
 from featurestore.snapshots.rows import rows_schema
@@ -53,8 +58,10 @@ class ClusterBuild:
             Checks(sources, dataset.header.data_through).extract_is_fresh(source, dataset)
         in_parallel(lambda pair: pair[1].of_all_read_by(pair[0]), self._checks(), _JOBS_AT_ONCE)
         log.info("Selecting the rows of %s", dataset.name)
-        pieces, left_out = select_rows(dataset, sources)
-        ranges = Sorter(self._cluster, dataset).ranges(pieces)
+        ranges, left_out = ranges_of(dataset, sources)
+        for label in dataset.labels:
+            if label.may_hide_maturities and not set(dataset.header.key or [None]) <= set(label.returned_spine):
+                self._check_maturities(label, ranges)
         if any(own.has_times_of_day for own in ranges):
             in_parallel(lambda pair: pair[1].for_times_of_day(pair[0]), self._checks(), _JOBS_AT_ONCE)
         log.info("Computing and writing %s", dataset.name)
@@ -72,6 +79,19 @@ class ClusterBuild:
         for readers, through in (([dataset], header.data_through), (dataset.features, header.history_through)):
             yield from ((own, Checks(self._sources, through)) for own in _with_features_read(readers))
         yield from ((own, Checks(self._sources, header.data_through)) for own in _with_features_read(dataset.labels))
+
+    def _check_maturities(self, label: CompiledFeature, ranges: Sequence[Range]) -> None:
+        """Rows that the label cannot tell apart may be computed by different tasks."""
+        header, columns, piles = self._dataset.header, columns_for([label], self._dataset), len(ranges)
+
+        def check(task: Task, rows: str) -> None:
+            labeller = Labeller(task.database, label, header, Rows(task.database.table(f"from {rows}"), columns))
+            require_one_maturity(task.database, label, labeller.eligible.table)
+
+        pile = hash_sql(quoted(label.returned_spine), piles)
+        regrouped(
+            self._cluster, Deal(label.name, [own.piece for own in ranges], pile, label.path, columns), piles, check
+        )
 
     def _write(self, ranges: Sequence[Range], tally: Tally) -> list[_Written]:
         dataset, sources, cluster = self._dataset, self._sources, self._cluster

@@ -49,7 +49,11 @@ class Ways:
 def pile_sql(column: str, schema: Schema, piles: int) -> str:
     """Equal keys go to one pile, whichever types of integer they have."""
     value = f"try_cast({quote(column)} as bigint)" if schema.types[column] in INTEGER_TYPES else quote(column)
-    return f"(hash({value}) % {piles})::integer"
+    return hash_sql(value, piles)
+
+
+def hash_sql(values: str, piles: int) -> str:
+    return f"(hash({values}) % {piles})::integer"
 
 
 def ways_of_query(compiled: Compiled, query: exp.Query, tables: Mapping[str, Readable]) -> Ways:
@@ -59,8 +63,11 @@ def ways_of_query(compiled: Compiled, query: exp.Query, tables: Mapping[str, Rea
         if not share_of(query, {name: table.share(dealing.get(name)) for name, table in tables.items()}).dealt:
             raise NeedsAllRows("it reads no large table")
 
-    def anyhow(large: list[str]) -> list[Dealing]:
-        return [dict.fromkeys(large, "")]
+    def anyhow(large: list[str]) -> Iterator[Dealing]:
+        # Every side of a union has to be dealt, a small one too.
+        small = [name for name in tables if name not in large]
+        added = (more for count in range(len(small) + 1) for more in itertools.combinations(small, count))
+        return (dict.fromkeys((*large, *more), "") for more in added)
 
     def by_keys(large: list[str]) -> Iterator[Dealing]:
         for name in tables[large[0]].schema.names:
@@ -72,7 +79,7 @@ def ways_of_query(compiled: Compiled, query: exp.Query, tables: Mapping[str, Rea
 def ways_of_feature(feature: CompiledFeature, sources: Mapping[str, Readable]) -> Ways:
     """Each dealing has the spine's key too. With no large source the dealing is empty: any rows can go together."""
     needed = [compiled for compiled in feature.lineage() if isinstance(compiled, CompiledFeature)]
-    queries = [own.timeline.query if own.timeline else own.query for own in needed]
+    queries = [own.query_to_run for own in needed]
     tables = {**sources, SPINE_TABLE: Readable(feature.spine)}
 
     def check(dealing: Dealing) -> None:
@@ -175,3 +182,18 @@ def readable_sources(reader: Compiled, is_large: Callable[[CompiledSource], bool
 def sources_of(reader: Compiled) -> list[CompiledSource]:
     read = reader.lineage() if isinstance(reader, CompiledFeature) else reader.sources
     return [source for source in read if isinstance(source, CompiledSource)]
+
+
+def columns_read(readers: Iterable[Compiled]) -> set[str]:
+    """The names of all the sources' columns that they may use, and some more."""
+    names: set[str] = set()
+    for reader in readers:
+        features = [own for own in reader.lineage() if isinstance(own, CompiledFeature)]
+        queries = [own.query_to_run for own in features]
+        for query in queries if isinstance(reader, CompiledFeature) else [reader.query]:
+            names |= {read.name for read in query.find_all(exp.Column)}
+            # `alias(a, b)` renames by position.
+            renames = any(table.db and table.alias_column_names for table in query.find_all(exp.Table))
+            names |= {name for source in sources_of(reader) for name in source.table.schema.names if renames}
+        names |= {clock for source in sources_of(reader) for clock in source.table.clocks}
+    return names

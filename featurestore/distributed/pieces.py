@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,6 +19,8 @@ from featurestore.definitions.sql import quote
 from featurestore.storage.arrays import Array, values_of
 from featurestore.storage.database import Database, blamed_on, no_rows, typed
 from featurestore.storage.spool import by_pile
+
+_SPOILT_BY_ARROW = re.compile(r"HUGEINT|BIGNUM|\bBIT\b|TIME WITH TIME ZONE")
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,15 @@ def store(table: pa.Table, folder: Path, schema: Schema | None = None) -> Piece:
 
 def store_query(task: Task, sql: str, schema: Schema) -> list[Piece]:
     """A result that is far larger than a task's share is stored in several pieces, for several tasks."""
-    return [store(table, task.scratch, schema) for table in task.database.batches(sql, 2 * task.rows)]
+    tables = task.database.batches(f"select {_for_arrow(schema)} from ({sql})", 2 * task.rows)
+    return [store(table, task.scratch, schema) for table in tables]
+
+
+def _for_arrow(schema: Schema) -> str:
+    return ", ".join(
+        f"{quote(name)}{'::varchar' * bool(_SPOILT_BY_ARROW.search(type))} as {quote(name)}"
+        for name, type in schema.types.items()
+    )
 
 
 def all_of(results: Iterable[Sequence[Piece]]) -> list[Piece]:
@@ -94,13 +105,13 @@ def unpacked(contents: Iterable[Parcel]) -> dict[str, pa.Table]:
 
 @dataclass(frozen=True)
 class Deal:
-    """Send rows of the table `name` to the piles that SQL on them gives. `blamed` is the file that defines them."""
+    """Send `columns` of the table `name` to the piles that SQL on it gives. `blamed` is the file that defines it."""
 
     name: str
     pieces: Sequence[Piece]
     pile: str
     blamed: str
-    columns: str = "*"
+    columns: Schema
 
     def flow(self, cluster: Cluster, copies: Callable[[int], Iterable[int]] = lambda pile: [pile]) -> Flow:
         """`copies` gives the tasks that get a pile."""
@@ -108,7 +119,7 @@ class Deal:
 
         def send(task: Task, numbered: tuple[int, Piece]) -> Iterator[tuple[int, Parcel]]:
             number, piece = numbered
-            sql = f"select {deal.columns}, {deal.pile} from {piece.opened(task.database)}"
+            sql = f"select {_for_arrow(deal.columns)}, {deal.pile} from {piece.opened(task.database)}"
             with blamed_on(deal.blamed):
                 for step, batch in enumerate(task.database.batches(sql, 2 * task.rows)):
                     last = batch.num_columns - 1
@@ -122,26 +133,22 @@ class Deal:
 def received(database: Database, table: pa.Table | None, schema: Schema) -> str:
     """A relation of the rows that came, if any did. A column that was not sent is NULL."""
     if table is None:
-        return no_rows(schema)
-    frame, sent = f"received_{uuid.uuid4().hex}", Schema(tuple((name, "") for name in table.column_names)).types
+        return no_rows(Schema(tuple(schema.types.items())))
+    frame, sent = f"received_{uuid.uuid4().hex}", table.column_names
     database.frames[frame] = table
     columns = (f"{quote(n) if n in sent else 'null'}::{type} as {quote(n)}" for n, type in schema.types.items())
     return f"(select {', '.join(columns)} from {frame})"
 
 
-def regrouped(cluster: Cluster, deal: Deal, piles: int, schema: Schema, work: Callable[[Task, str], Any]) -> list[Any]:
+def regrouped(cluster: Cluster, deal: Deal, piles: int, work: Callable[[Task, str], Any]) -> list[Any]:
     """What `work` makes of each pile."""
-    name, blamed = deal.name, deal.blamed
+    name, blamed, schema = deal.name, deal.blamed, deal.columns
 
     def of_pile(task: Task, _: int, contents: list[Parcel]) -> list[Any]:
         with blamed_on(blamed):
             return [work(task, received(task.database, unpacked(contents).get(name), schema))]
 
     return cluster.collect(cluster.regroup([deal.flow(cluster)], piles, of_pile))
-
-
-def hash_sql(values: str, piles: int) -> str:
-    return f"(hash({values}) % {piles})::integer"
 
 
 def most_varied(cluster: Cluster, piece: Piece, columns: Sequence[str]) -> int:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from featurestore.distributed.dealing import readable_sources, ways_of_feature
 from featurestore.distributed.rows import plan_rows
 from featurestore.distributed.sources import SpreadSources
-from featurestore.distributed.values import plan_feature
 from featurestore.engine.compiled import Compiled, CompiledDataset, CompiledFeature, CompiledSource
 from featurestore.errors import listed
 
@@ -43,7 +42,7 @@ def plan_tasks(sources: SpreadSources, dataset: CompiledDataset) -> list[TaskPla
 def _plan(sources: SpreadSources, dataset: CompiledDataset, compiled: Compiled) -> TaskPlan:
     when_large = ""
     if isinstance(compiled, CompiledFeature):
-        ways = plan_feature(compiled, sources)
+        ways = ways_of_feature(compiled, readable_sources(compiled, sources.is_large))
         if ways.dealings:
             when_large = ways_of_feature(compiled, readable_sources(compiled, lambda _: True)).because
     elif not isinstance(compiled, CompiledSource):

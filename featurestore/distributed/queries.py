@@ -8,16 +8,12 @@ from typing import Any
 
 from sqlglot import exp
 
-from featurestore.cluster.tasks import Cluster, Task
+from featurestore.cluster.tasks import Cluster, Result, Task
 from featurestore.definitions.catalog import Schema
-from featurestore.definitions.sql import quoted
 from featurestore.distributed.dealing import Dealing, Readable, Ways, pile_sql, ways_of_query
 from featurestore.distributed.pieces import Deal, Parcel, Piece, most_varied, received, united, unpacked
 from featurestore.engine.compiled import Compiled
 from featurestore.storage.database import blamed_on, no_rows
-
-Work = Callable[[Task, dict[str, str]], Any]
-"""It is given a relation for each table."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +31,10 @@ class QueryPlan:
     repeats: bool = False
     """Whether the query ends in DISTINCT and tasks may give equal rows, which must then be brought together."""
 
+    def finished(self, rows: str) -> str:
+        """Of rows that have been."""
+        return f"(select distinct * from {rows})" if self.repeats else rows
+
 
 def plan_query(compiled: Compiled, tables: Mapping[str, Readable]) -> QueryPlan:
     query = compiled.query
@@ -47,7 +47,7 @@ def plan_query(compiled: Compiled, tables: Mapping[str, Readable]) -> QueryPlan:
 
 
 def dealing_for(cluster: Cluster, ways: Ways, tables: Mapping[str, Spread]) -> Dealing:
-    if len(ways.dealings) < 2:
+    if len(ways.dealings) < 2 or not any(ways.dealings[0].values()):
         return ways.dealings[0] if ways.dealings else {}
     first = next(iter(ways.dealings[0]))
     keys = [dealing[first] for dealing in ways.dealings]
@@ -64,9 +64,14 @@ def shares(dealing: Dealing, tables: Mapping[str, Spread]) -> list[dict[str, Pie
 
 
 def run_query(
-    cluster: Cluster, blamed: str, dealing: Dealing, tables: Mapping[str, Spread], work: Work, read: set[str] | None
-) -> list[Any]:
-    """Only the columns whose names are `read` are sent, if that is given."""
+    cluster: Cluster,
+    blamed: str,
+    dealing: Dealing,
+    tables: Mapping[str, Spread],
+    work: Callable[[Task, dict[str, str]], Result],
+    read: set[str] | None,
+) -> list[Result]:
+    """`work` is given a relation for each table. With `read`, only the columns of those names are sent."""
 
     def of_share(task: Task, pieces: Mapping[str, Piece], arrived: Mapping[str, str] | None = None) -> Any:
         with blamed_on(blamed):
@@ -87,5 +92,7 @@ def run_query(
 
 
 def deal_by_key(name: str, table: Spread, key: str, piles: int, read: set[str] | None) -> Deal:
-    columns = quoted(column for column in table.schema.names if read is None or column in read or column == key)
+    columns = table.schema.only(
+        column for column in table.schema.names if read is None or column in read or column == key
+    )
     return Deal(name, table.pieces, pile_sql(key, table.schema, piles), table.blamed, columns)

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from featurestore.cluster.tasks import Cluster, Task
 from featurestore.definitions.sql import quote, quoted
-from featurestore.distributed.dealing import readable_sources, ways_of_query
-from featurestore.distributed.pieces import Deal, Piece, all_of, hash_sql, regrouped, store, store_query
+from featurestore.distributed.dealing import columns_read, hash_sql, readable_sources, ways_of_query
+from featurestore.distributed.pieces import Deal, Piece, all_of, regrouped, store, store_query
 from featurestore.distributed.queries import QueryPlan, dealing_for, plan_query, run_query
-from featurestore.distributed.sources import SpreadSources, TaskChecks, TaskSources, columns_read
+from featurestore.distributed.sources import SpreadSources
+from featurestore.distributed.within_tasks import TaskChecks, TaskSources
 from featurestore.engine.compiled import CompiledDataset
 from featurestore.engine.rows import Rows
 from featurestore.snapshots.buckets import bytes_to_write
@@ -21,6 +22,7 @@ from featurestore.snapshots.rows import (
     count_rows,
     order_columns,
     order_sql,
+    rows_in_order,
     rows_schema,
     selected_sql,
     with_splits,
@@ -47,7 +49,27 @@ def plan_rows(dataset: CompiledDataset, sources: SpreadSources) -> QueryPlan:
     return plan
 
 
-def select_rows(dataset: CompiledDataset, sources: SpreadSources) -> tuple[list[Piece], int]:
+def ranges_of(dataset: CompiledDataset, sources: SpreadSources) -> tuple[list[Range], int]:
+    """The rows, checked, and how many are left out. No range is empty, unless it is the only one."""
+    if not dataset.has_collation:
+        pieces, left_out = _select_rows(dataset, sources)
+        return _Sorter(sources.cluster, dataset).ranges(pieces), left_out
+
+    # What is stored loses its collation, so one task does all that depends on it.
+    def select(task: Task, relations: dict[str, str]) -> tuple[list[Range], int]:
+        checks = TaskChecks(TaskSources(task.database, relations), dataset.header.data_through)
+        return [_checked(task, dataset, rows_in_order(dataset, checks))], count_rows(dataset, checks.sources)[1]
+
+    return run_query(sources.cluster, dataset.path, {}, sources.read_by([dataset]), select, None)[0]
+
+
+def _checked(task: Task, dataset: CompiledDataset, rows: Rows) -> Range:
+    check_rows(dataset, rows, task.database)
+    TaskChecks(TaskSources(task.database, {}), None).before_running(dataset, rows)
+    return Range(store(rows.table, task.scratch, rows.schema), 0, rows.has_times_of_day)
+
+
+def _select_rows(dataset: CompiledDataset, sources: SpreadSources) -> tuple[list[Piece], int]:
     """The rows with their splits, in no order, and how many are left out."""
     cluster, plan, tables = sources.cluster, plan_rows(dataset, sources), sources.read_by([dataset])
     header, schema = dataset.header, rows_schema(dataset)
@@ -60,8 +82,7 @@ def select_rows(dataset: CompiledDataset, sources: SpreadSources) -> tuple[list[
         return store_query(task, f"from {rows}", dataset.outputs) if together else finish(task, rows), left_out
 
     def finish(task: Task, rows: str) -> list[Piece]:
-        rows = f"(select distinct * from {rows})" if plan.repeats else rows
-        return store_query(task, with_splits(dataset, rows), schema)
+        return store_query(task, with_splits(dataset, plan.finished(rows)), schema)
 
     dealing = dealing_for(cluster, plan.ways, tables)
     selected = run_query(cluster, dataset.path, dealing, tables, select, columns_read([dataset]))
@@ -71,33 +92,31 @@ def select_rows(dataset: CompiledDataset, sources: SpreadSources) -> tuple[list[
         # Rows with no group have nothing to do with each other, and may be most.
         ungrouped = " and ".join(f"{quote(name)} is null" for name in together)
         pile = f"if({ungrouped}, {hash_sql(quoted(dataset.outputs.names), piles)}, {hash_sql(quoted(together), piles)})"
-        deal = Deal(dataset.name, pieces, pile, dataset.path)
-        pieces = all_of(regrouped(cluster, deal, piles, dataset.outputs, finish))
+        deal = Deal(dataset.name, pieces, pile, dataset.path, dataset.outputs)
+        pieces = all_of(regrouped(cluster, deal, piles, finish))
     return pieces, left_out
 
 
 @dataclass(frozen=True)
-class Sorter:
+class _Sorter:
     cluster: Cluster
     dataset: CompiledDataset
 
     def ranges(self, pieces: Sequence[Piece]) -> list[Range]:
-        """The rows are checked too. No range is empty, unless it is the only one."""
         dataset, schema, rows = self.dataset, rows_schema(self.dataset), sum(piece.rows for piece in pieces)
         keyed = [piece.seen_as(f"(select *, {_sort_key(dataset)} as __order from {piece.sql})") for piece in pieces]
         cuts = self._cuts(keyed, rows, self.cluster.tasks_for(rows, rows * bytes_to_write(dataset)))
 
-        def sort(task: Task, relation: str) -> tuple[Piece, bool]:
-            own = Rows(task.database.table(f"from {relation} order by {order_sql(dataset)}"), schema)
-            check_rows(dataset, own, task.database)
-            TaskChecks(TaskSources(task.database, {}), None).before_running(dataset, own)
-            return store(own.table, task.scratch, schema), own.has_times_of_day
+        def sort(task: Task, relation: str) -> Range:
+            in_order = task.database.table(f"from {relation} order by {order_sql(dataset)}")
+            return _checked(task, dataset, Rows(in_order, schema))
 
-        deal = Deal(dataset.name, keyed, _search(cuts), dataset.path, quoted(schema.names))
-        done = regrouped(self.cluster, deal, len(cuts) + 1, schema, sort)
-        done = [own for own in done if own[0].rows] or done[:1]
-        starts = itertools.accumulate((piece.rows for piece, _ in done), initial=0)
-        return [Range(piece, start, has_times) for (piece, has_times), start in zip(done, starts, strict=False)]
+        done = regrouped(
+            self.cluster, Deal(dataset.name, keyed, _search(cuts), dataset.path, schema), len(cuts) + 1, sort
+        )
+        done = [own for own in done if own.piece.rows] or done[:1]
+        starts = itertools.accumulate((own.piece.rows for own in done), initial=0)
+        return [own._replace(start=start) for own, start in zip(done, starts, strict=False)]
 
     def _cuts(self, keyed: Sequence[Piece], rows: int, ranges: int) -> list[bytes]:
         """Keys that part the rows about evenly. A row's hash decides whether it is sampled."""

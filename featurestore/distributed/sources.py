@@ -1,20 +1,17 @@
-"""Sources in pieces. The driver reads a small one itself, and stores it for every task to read whole."""
+"""Sources in pieces. The driver checks a small one itself, and every task reads it whole."""
 
 from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Callable, Iterable, Mapping
 
-from sqlglot import exp
-
 from featurestore.cluster.tasks import Cluster, Task
 from featurestore.definitions.definition import RAW, REFS
 from featurestore.definitions.sql import quoted, to_sql
-from featurestore.distributed.dealing import Readable, sources_of
-from featurestore.distributed.pieces import Deal, Piece, all_of, hash_sql, regrouped, store, store_query
+from featurestore.distributed.dealing import Readable, hash_sql, sources_of
+from featurestore.distributed.pieces import Deal, Piece, all_of, regrouped, store, store_query, united
 from featurestore.distributed.queries import QueryPlan, Spread, dealing_for, plan_query, run_query, shares
-from featurestore.engine.checks import Checks
-from featurestore.engine.compiled import Compiled, CompiledFeature, CompiledSource
+from featurestore.engine.compiled import Compiled, CompiledSource
 from featurestore.engine.sources import Answer, Regrouping, Sources, is_cheap_to_read, readable_sql, rewound_sql
 from featurestore.inputs.reading import InputTable
 from featurestore.storage.database import Database, blamed_on, no_rows
@@ -53,6 +50,8 @@ class SpreadSources(Sources):
         if not self.is_large(source):
             return super().ask(source, through, question, regrouping)
         pieces = [own.seen_as(rewound_sql(source.table, own.sql, through)) for own in self.spread(source).pieces]
+        if regrouping and source.has_collation:
+            pieces, regrouping = [piece.seen_as(regrouping.rows(piece.sql)) for piece in [united(pieces)]], None
         if regrouping is None:
             blamed = source.path
 
@@ -66,8 +65,8 @@ class SpreadSources(Sources):
             self.cluster.tasks_for(self.size(source)),
         )
         schema = self.database.describe(f"from {regrouping.rows(no_rows(source.table.schema))}")
-        deal = Deal(source.name, pieces, hash_sql(regrouping.by, piles), source.path)
-        return regrouped(self.cluster, deal, piles, schema, lambda task, rows: question(task.database, rows))
+        deal = Deal(source.name, pieces, hash_sql(regrouping.by, piles), source.path, schema)
+        return regrouped(self.cluster, deal, piles, lambda task, rows: question(task.database, rows))
 
     def read_by(self, readers: Iterable[Compiled]) -> dict[str, Spread]:
         return {f"{REFS}.{source.name}": self.spread(source) for reader in readers for source in sources_of(reader)}
@@ -76,7 +75,7 @@ class SpreadSources(Sources):
         return self.once(("spread", source), lambda: Spread(source.table.schema, self._pieces(source), source.path))
 
     def _pieces(self, source: CompiledSource) -> list[Piece]:
-        if not self.is_large(source) and not source.has_collation:
+        if not (self.is_large(source) or source.has_collation or is_cheap_to_read(source)):
             with blamed_on(source.path):
                 here = Task(self.database, self.cluster.setup.scratch, self.cluster.settings.broadcast_rows + 1)
                 return store_query(here, f"from {self.relation(source)}", source.table.schema)
@@ -100,15 +99,14 @@ class SpreadSources(Sources):
             return store_query(task, readable_sql(source, f"({rows})"), source.table.schema)
 
         def finish(task: Task, rows: str) -> list[Piece]:
-            rows = f"(select distinct * from {rows})" if plan.repeats else rows
-            return store_query(task, readable_sql(source, rows), source.table.schema)
+            return store_query(task, readable_sql(source, plan.finished(rows)), source.table.schema)
 
         pieces = all_of(run_query(self.cluster, source.path, dealing, tables, evaluate, None))
         if not together:
             return pieces
         piles = self.cluster.tasks_for(sum(piece.rows for piece in pieces))
-        deal = Deal(source.name, pieces, hash_sql(quoted(together), piles), source.path)
-        return all_of(regrouped(self.cluster, deal, piles, source.outputs, finish))
+        deal = Deal(source.name, pieces, hash_sql(quoted(together), piles), source.path, source.outputs)
+        return all_of(regrouped(self.cluster, deal, piles, finish))
 
     def _input_pieces(self, table: InputTable) -> list[Piece]:
         size = self.cluster.settings.rows_per_task
@@ -124,41 +122,3 @@ def _unevaluated(source: CompiledSource, inputs: Mapping[str, Piece]) -> Piece:
     rows = to_sql(source.query, {name: piece.sql for name, piece in inputs.items()})
     files = tuple(file for piece in inputs.values() for file in piece.files)
     return Piece(f"({readable_sql(source, f'({rows})')})", sum(piece.rows for piece in inputs.values()), files)
-
-
-class TaskSources(Sources):
-    """As a task sees them: `relations` has its share of each."""
-
-    are_whole = False
-
-    def __init__(self, database: Database, relations: Mapping[str, str]) -> None:
-        super().__init__(database)
-        self._relations = relations
-
-    def _load(self, source: CompiledSource) -> str:
-        return self._relations[f"{REFS}.{source.name}"]
-
-
-class TaskChecks(Checks):
-    """A share of a source proves nothing about it, so the driver has the sources checked."""
-
-    def of_all_read_by(self, reader: Compiled) -> None:
-        pass
-
-    def for_times_of_day(self, reader: Compiled) -> None:
-        pass
-
-
-def columns_read(readers: Iterable[Compiled]) -> set[str]:
-    """The names of all the sources' columns that they may use, and some more."""
-    names: set[str] = set()
-    for reader in readers:
-        features = [own for own in reader.lineage() if isinstance(own, CompiledFeature)]
-        queries = [own.timeline.query if own.timeline else own.query for own in features]
-        for query in queries if isinstance(reader, CompiledFeature) else [reader.query]:
-            names |= {read.name for read in query.find_all(exp.Column)}
-            # `alias(a, b)` renames by position.
-            renames = any(table.db and table.alias_column_names for table in query.find_all(exp.Table))
-            names |= {name for source in sources_of(reader) for name in source.table.schema.names if renames}
-        names |= {clock for source in sources_of(reader) for clock in source.table.clocks}
-    return names

@@ -14,7 +14,7 @@ from featurestore.compiler.typed_queries import Typer
 from featurestore.definitions.catalog import Schema
 from featurestore.definitions.definition import REFS
 from featurestore.definitions.headers import DatasetHeader
-from featurestore.distributed.dealing import Dealing, Ways, pile_sql, readable_sources, ways_of_feature
+from featurestore.distributed.dealing import Dealing, columns_read, pile_sql, readable_sources, ways_of_feature
 from featurestore.distributed.pieces import (
     Parcel,
     Piece,
@@ -28,7 +28,8 @@ from featurestore.distributed.pieces import (
 )
 from featurestore.distributed.queries import Spread, deal_by_key
 from featurestore.distributed.rows import Range
-from featurestore.distributed.sources import SpreadSources, TaskChecks, TaskSources, columns_read
+from featurestore.distributed.sources import SpreadSources
+from featurestore.distributed.within_tasks import TaskChecks, TaskSources
 from featurestore.engine.compiled import CompiledDataset, CompiledFeature
 from featurestore.engine.features import FeatureRunner
 from featurestore.engine.plain import SPINE_TABLE
@@ -39,12 +40,8 @@ from featurestore.snapshots.columns import columns_of
 from featurestore.storage.arrays import Array, to_arrow, values_of
 
 
-def plan_feature(feature: CompiledFeature, sources: SpreadSources) -> Ways:
-    return ways_of_feature(feature, readable_sources(feature, sources.is_large))
-
-
 @dataclass
-class Group:
+class FeatureGroup:
     """Features that are computed together. With no `dealing` they run as one task."""
 
     dealing: Dealing | None
@@ -58,15 +55,16 @@ class Group:
         return agree and not (whole & set(self.dealing) or self.whole & set(dealing))
 
 
-def grouped(dataset: CompiledDataset, sources: SpreadSources, sample: Piece) -> list[Group]:
-    groups: list[Group] = []
+def grouped(dataset: CompiledDataset, sources: SpreadSources, sample: Piece) -> list[FeatureGroup]:
+    groups: list[FeatureGroup] = []
     for feature in (*dataset.features, *dataset.labels):
-        choices = plan_feature(feature, sources).dealings
+        tables = readable_sources(feature, sources.is_large)
+        choices = ways_of_feature(feature, tables).dealings
         keys = [dealing.get(SPINE_TABLE, "") for dealing in choices]
         dealing = choices[most_varied(sources.cluster, sample, keys)] if choices else None
-        whole = set(readable_sources(feature, sources.is_large)) - set(dealing or ())
+        whole = set(tables) - set(dealing or ())
         if not (group := next((group for group in groups if group.admits(dealing, whole)), None)):
-            groups.append(group := Group(dealing))
+            groups.append(group := FeatureGroup(dealing))
         group.dealing = dealing and {**(group.dealing or {}), **dealing}
         group.features.append(feature)
         group.whole |= whole
@@ -83,7 +81,7 @@ class Computation:
     whole: Mapping[str, Piece]
 
     @classmethod
-    def of(cls, group: Group, dataset: CompiledDataset, sources: SpreadSources) -> Computation:
+    def of(cls, group: FeatureGroup, dataset: CompiledDataset, sources: SpreadSources) -> Computation:
         whole = {
             name: united(own.pieces) for name, own in sources.read_by(group.features).items() if name in group.whole
         }
@@ -104,7 +102,7 @@ class Computation:
 
 
 @dataclass(frozen=True)
-class Buckets:
+class Assignment:
     """Which task computes which rows. A bucket with far more than its share of them is cut into spans of `as_of`."""
 
     tasks: Array
@@ -113,7 +111,7 @@ class Buckets:
     """Each bucket's first task, and then the number of tasks."""
 
     @classmethod
-    def of(cls, counts: Array) -> Buckets:
+    def of(cls, counts: Array) -> Assignment:
         """From the number of rows in each range and bucket."""
         totals = counts.sum(axis=0)
         share = max(math.ceil(totals.mean()), 1)
@@ -123,14 +121,14 @@ class Buckets:
 
 
 def values_flow(
-    name: str, group: Group, dataset: CompiledDataset, sources: SpreadSources, ranges: Sequence[Range]
+    name: str, group: FeatureGroup, dataset: CompiledDataset, sources: SpreadSources, ranges: Sequence[Range]
 ) -> Flow:
     """Parcels of the group's columns, with each row's place, for the ranges that the rows are in."""
     cluster, computation, dealing = sources.cluster, Computation.of(group, dataset, sources), dict(group.dealing or {})
     key, rows, columns = dealing.pop(SPINE_TABLE, None), sum(own.piece.rows for own in ranges), computation.columns
     count = cluster.tasks_for(rows, bytes_needed(group.features, columns, rows, sources)) if key else 1
     bucket = pile_sql(key, columns, count) if key else "0"
-    buckets = Buckets.of(_counts(cluster, ranges, bucket, count))
+    assigned = Assignment.of(_counts(cluster, ranges, bucket, count))
     tables: dict[str, Spread] = sources.read_by(group.features)
     schemas, starts = {own: tables[own].schema for own in dealing}, np.array([own.start for own in ranges])
 
@@ -151,8 +149,8 @@ def values_flow(
                 yield 0, parcel(name, (0,), values)
             yield from parcels(name, (number,), values, np.searchsorted(starts, values_of(table[ROW]), "right") - 1)
 
-    firsts, read = buckets.firsts.tolist(), columns_read(group.features)
-    flows = [cluster.start(send_rows, list(zip(ranges, buckets.tasks, strict=True)))]
+    firsts, read = assigned.firsts.tolist(), columns_read(group.features)
+    flows = [cluster.start(send_rows, list(zip(ranges, assigned.tasks, strict=True)))]
     for own, column in dealing.items():
         deal = deal_by_key(own, tables[own], column, count, read)
         flows.append(deal.flow(cluster, lambda pile: range(firsts[pile], firsts[pile + 1])))

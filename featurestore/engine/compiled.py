@@ -175,6 +175,15 @@ class CompiledFeature(Compiled):
         return FeatureTable(self.name, self.spine + self.values, tuple(self.spine.names))
 
     @property
+    def query_to_run(self) -> exp.Query:
+        return self.timeline.query if self.timeline else self.query
+
+    @property
+    def may_hide_maturities(self) -> bool:
+        """Whether a label's rows could differ in `matures_at` alone, which its query does not return."""
+        return len(self.returned_spine) < len(self.spine.names) and not getattr(self.header, "horizon", None)
+
+    @property
     def cutoff(self) -> str:
         """The spine column that says how far it may look."""
         return MATURES_AT if isinstance(self.header, LabelHeader) else AS_OF

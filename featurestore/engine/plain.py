@@ -39,8 +39,8 @@ def lined_up(
 ) -> pa.Table:
     """The values that a query gives each row, NULL where it gives none."""
     keys, frames = feature.returned_spine, {**frames, "__rows": rows.numbered(feature.spine.names)}
-    if len(keys) < len(feature.spine.names):
-        _require_one_maturity(database, feature, frames["__rows"])
+    if feature.may_hide_maturities:
+        require_one_maturity(database, feature, frames["__rows"])
     numbered = typed("__rows", feature.spine + Schema(((ROW, "BIGINT"),)))
     on = " and ".join(f"r.{quote(name)} is not distinct from v.{quote(name)}" for name in keys)
     query = (
@@ -69,9 +69,7 @@ def too_many_rows(
     return DataError(f"{feature.path}: {message}{database.examples(repeated, **frames)}")
 
 
-def _require_one_maturity(database: Database, label: CompiledFeature, rows: pa.Table) -> None:
-    if getattr(label.header, "horizon", None):
-        return
+def require_one_maturity(database: Database, label: CompiledFeature, rows: pa.Table) -> None:
     keys = quoted(label.returned_spine)
     several = f"from {distinct_spine(label.spine)} qualify count(*) over (partition by {keys}) > 1 order by {keys}"
     if found := database.examples(several, __rows=rows):

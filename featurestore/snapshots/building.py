@@ -115,6 +115,8 @@ class Build:
         with blamed_on(self._dataset.path):
             check_rows(self._dataset, rows, self._database)
         self._checks.before_running(self._dataset, rows)
+        for label in self._dataset.labels if rows.has_times_of_day else ():
+            self._checks.for_times_of_day(label)
 
     def _values(self, rows: Rows, wanted: Sequence[CompiledFeature], buckets: Buckets | None = None) -> list[pa.Table]:
         def compute(rows: Rows, features: Sequence[CompiledFeature], are_labels: bool) -> list[pa.Table]:

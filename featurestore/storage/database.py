@@ -70,7 +70,7 @@ class Database:
 
         with self._cursor(sql, frames) as cursor:
             reader, empty = interruptible(cursor.sql(sql).to_arrow_reader)(rows), True
-            while (batch := interruptible(lambda: next(reader, None))()) is not None:
+            while (batch := _next_batch(reader)) is not None:
                 empty = False
                 yield pa.Table.from_batches([batch])
             if empty:
@@ -95,6 +95,20 @@ class Database:
         return "".join(
             "\n  " + ", ".join(f"{name} = {value or 'NULL'}" for name, value in row.items()) for row in found
         )
+
+
+@interruptible
+def _next_batch(reader: pa.RecordBatchReader) -> pa.RecordBatch | None:
+    """Arrow passes on only the text of DuckDB's errors."""
+    try:
+        return next(reader, None)
+    except OSError as error:
+        kinds = {
+            "Out of Memory": duckdb.OutOfMemoryException,
+            "IO": duckdb.IOException,
+            "INTERRUPT": duckdb.InterruptException,
+        }
+        raise kinds.get(str(error).partition(" Error")[0], duckdb.InvalidInputException)(str(error)) from None
 
 
 def typed(frame: str, schema: Schema) -> str:
