@@ -162,10 +162,10 @@ def other_arguments(node: exp.Expr, *expected: str) -> list[str]:
 
 
 def passed_through(query: exp.Expr) -> tuple[str, dict[str, str]] | None:
-    """If a bound query has just the rows of one table: its name, and the column behind each output that is no more."""
+    """If a bound query has just one table's rows, in order: its name, and the column behind each bare output."""
     if not isinstance(query, exp.Select) or other_arguments(query, "expressions", "from_") or not from_items(query):
         return None
-    if any(output.find(exp.AggFunc, exp.Window, exp.Explode) for output in query.expressions):
+    if any(output.find(exp.AggFunc, exp.Window, exp.Explode, exp.Query) for output in query.expressions):
         return None
     (item,) = from_items(query)
     own = {output.alias: output.this.name for output in query.expressions if isinstance(output.this, exp.Column)}

@@ -13,7 +13,7 @@ from featurestore.engine.compiled import CompiledSource
 from featurestore.engine.rows import Rows
 from featurestore.inputs.parquet import ARROW_TYPES, read_columns
 from featurestore.storage.arrays import values_of
-from featurestore.storage.database import Database, typed
+from featurestore.storage.database import Database, keeps_order, typed
 from featurestore.storage.spool import Spool
 from featurestore.sweep.folds import HISTORY, SPINE, Pairing
 
@@ -49,7 +49,7 @@ class HistoryReader:
     as_stored: Mapping[str, CompiledSource]
 
     def read(self, pairing: Pairing, expressions: Sequence[str], conditions: Sequence[str]) -> pa.Table:
-        whole = not (conditions or self.buckets or self.few_entities or any(" over (" in sql for sql in expressions))
+        whole = not (conditions or self.buckets or self.few_entities) and all(map(keeps_order, expressions))
         if not whole or not (stored := self._stored(pairing, expressions)):
             return self._queried(pairing, expressions, conditions)
         # Both readers keep the order of the files.

@@ -12,7 +12,7 @@ from featurestore.definitions.catalog import AS_OF
 from featurestore.definitions.sql import quote
 from featurestore.engine.histories import HistoryReader
 from featurestore.storage.arrays import micros
-from featurestore.storage.database import typed
+from featurestore.storage.database import keeps_order, typed
 from featurestore.storage.parallel import CORES, Once, in_parallel
 from featurestore.sweep.blocks import History
 from featurestore.sweep.folds import SPINE, CannotSweep, Fold, Pairing
@@ -70,6 +70,8 @@ class Sweeper:
     def _of_spine(self, sql: str) -> pa.ChunkedArray:
         if sql in self._bare:
             return self._rows.table[self._bare[sql]]
+        if not keeps_order(sql):
+            raise CannotSweep("a key or a bound has a subquery", "Make that value a feature, and join it.")
         relation = typed("__rows", self._rows.schema)
         return self._database.table(f"select {sql} from {relation} as {SPINE}", __rows=self._rows.table).column(0)
 

@@ -19,7 +19,7 @@ from featurestore.inputs.forms import COMMA, DAY_FIRST, FORMS, MONTH_FIRST, NULL
 from featurestore.inputs.words import WORDS, cleaned, is_untidy
 from featurestore.storage.database import Database
 
-TEXT_FORMAT = 2
+TEXT_FORMAT = 3
 """Part of every cache key and snapshot name. Raise it when the same text would be read differently."""
 _SAMPLE = 1000
 _MISFIT = "a value does not fit"

@@ -30,7 +30,10 @@ class Database:
         )
         limit = ({"memory_limit": f"{memory}B"} if memory else {}) | ({"threads": str(threads)} if threads else {})
         self._connection = duckdb.connect(config={**config, **limit, "temp_directory": str(spill_to)})
+        # `in_clause` makes a join of a long IN list. A join's rows come in any order, and callers count on a plain
+        # SELECT to keep that of its table.
         self._connection.execute(f"""
+            set disabled_optimizers = 'in_clause';
             set global TimeZone = 'UTC';
             set global Calendar = 'gregorian';
             set global arrow_large_buffer_size = true;
@@ -117,6 +120,11 @@ def typed(frame: str, schema: Schema) -> str:
         f"{quote(name)}::{type} as {quote(name)}" if type else quote(name) for name, type in schema.types.items()
     )
     return f"(select {', '.join(columns)} from {frame})"
+
+
+def keeps_order(expression: str) -> bool:
+    """Whether selecting this generated SQL is sure to leave the rows in their order."""
+    return not re.search(r"(?i)\bselect\b| over \(", expression)
 
 
 def no_rows(schema: Schema) -> str:

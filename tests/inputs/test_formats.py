@@ -18,7 +18,7 @@ import pytest
 from featurestore import Error, Project
 from featurestore.inputs.converting import Conversion
 from tests.inputs.reading import parquet, read
-from tests.support import write
+from tests.support import project, write
 
 TABLE = {
     "id": ["007", "012", "120"],
@@ -179,3 +179,10 @@ def test_definitions_and_settings_saved_on_windows(tmp_path, encoding):
     }
     write(tmp_path, {name: text.replace("\n", "\r\n").encode(encoding) for name, text in files.items()})
     assert Project(tmp_path).build().to_arrow()["x"].to_pylist() == ["€ Zürich"]
+
+
+def test_rows_are_numbered_in_the_order_of_a_long_file(tmp_path):
+    lines = "".join(f"{number},{'some words ' * 9}\n" for number in range(1, 400_001))
+    source = '{{ source(static=True) }} from {{ seed("long", row_number="place") }}'
+    misplaced = "{{ dataset() }} select date '2024-01-01' as as_of from {{ ref('long') }} where place <> n"
+    assert not len(project(tmp_path, {"seeds/long.csv": f"n,text\n{lines}", "long": source, "d": misplaced}).build())

@@ -63,3 +63,33 @@ def test_a_lookup_in_parquet(tmp_path, monkeypatch, use_sweep, key, unit):
 
     assert found["v"].to_pylist() == list(map(expected, wanted, cutoffs))
     assert "latest" in calls and ("read_columns" in calls or unit == "ms")
+
+
+FEW = "1, 2, 3, 4, 5, 6, 7, 8"
+
+
+@pytest.mark.parametrize(
+    ("flag", "value", "bound"),
+    [
+        (f"v in ({FEW})", f"sum(e.flag::int) + 9 * count(e.id) filter (where e.id % 11 in ({FEW}))", ""),
+        ("true", f"s.k % 20 + count(e.id) in ({FEW})", ""),
+        ("true", "count(e.id)", "and (e.t >= s.as_of - interval 1 day or e.v in (select unnest([1, 2])))"),
+    ],
+)
+def test_rows_stay_lined_up_where_duckdb_would_join(tmp_path, use_sweep, flag, value, bound):
+    """Columns are read apart and set side by side, and a join gives its rows in any order."""
+    chance, rows = np.random.default_rng(0), 900_000
+    times = np.datetime64("2024-01-01", "us") + np.arange(rows) * np.timedelta64(1, "s")
+    events = {"id": np.arange(rows), "k": chance.integers(400_000, size=rows), "t": times}
+    pq.write_table(pa.table(events | {"v": chance.integers(20, size=rows)}), tmp_path / "e.parquet", 10_000)
+    files = {
+        "e": '{{ source(event_time="t", facts="*") }}' + f"select *, {flag} as flag " + 'from {{ file("e.parquet") }}',
+        "f": '{{ feature(entity="k") }}' + f"select s.k, s.as_of, {value} as x "
+        'from {{ spine() }} as s left join {{ ref("e") }} as e '
+        f"on e.k = s.k and e.t < s.as_of {bound} group by s.k, s.as_of",
+    }
+    store, asked = project(tmp_path, files), pa.table({"k": events["k"], "as_of": times})
+    use_sweep()
+    swept = store.get_features(asked, "f")
+    use_sweep(False)
+    assert swept["x"].equals(store.get_features(asked, "f")["x"])
