@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
@@ -209,6 +210,8 @@ class Project:
 
         The `engine` is "duckdb" or "spark". A `spark` session implies the second.
         """
+        from featurestore.snapshots.manifest import many_missing
+
         if engine not in (None, "spark", *["duckdb"] * (spark is None)):
             raise Error('`engine` is "duckdb" or "spark", and a session as `spark` needs the second.')
         if engine == "spark" and spark is None:
@@ -218,6 +221,8 @@ class Project:
             compiled = _dataset(workspace, dataset)
             target = _export_path(export, compiled)
             snapshot = _built(workspace, compiled, full_refresh)
+        for warning in many_missing(snapshot.manifest).values():
+            logging.getLogger("featurestore").warning("%s", warning)
         if target:
             snapshot.export(target)
         return snapshot

@@ -225,3 +225,8 @@ def test_a_failed_build_leaves_the_last_snapshot_current(tmp_path):
     with pytest.raises(DataError):
         project.build()
     assert project.show("rows").id == project.show(first.id[:6]).id == first.id
+
+
+def test_a_label_that_is_often_null_is_warned_of(tmp_path, caplog):
+    built(tmp_path, ["a 01-05 01-09 01-07", "a 01-05 01-09"], 'labels=["late"]')
+    assert [record.message[:28] for record in caplog.records] == ["`wait` is NULL in 50% of its"]

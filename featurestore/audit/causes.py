@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from featurestore.audit.report import Shown, SourceRow
 from featurestore.audit.stage import NUMBER, Cutoff, Histories, SourceRowId
+from featurestore.audit.values import Row, same_rows
 from featurestore.definitions.catalog import DATE
 from featurestore.definitions.sql import literal, quote
 from featurestore.engine.compiled import Compiled, CompiledSource
@@ -29,7 +30,11 @@ class Future:
         self._tables = {source: histories.table(source, through) for source in timed_sources(compiled)}
 
     def responsible(
-        self, cutoff: Cutoff, entity: Shown, changes: Callable[[Cutoff, SourceRowId | None], bool]
+        self,
+        cutoff: Cutoff,
+        entity: Shown,
+        replay: Callable[[Cutoff, SourceRowId | None], list[Row]],
+        is_changed: Callable[[list[Row]], bool],
     ) -> list[SourceRow]:
         """The rows whose becoming known changes the answer. There are none if it is the same with all of them known."""
         moments = self._moments_after(cutoff)
@@ -38,14 +43,16 @@ class Future:
             return _EPOCH + dt.timedelta(microseconds=int(moments[place]))
 
         def changed_by(place: int) -> bool:
-            return changes(cutoff.moved_to(moment_at(place)), None)
+            return is_changed(replay(cutoff.moved_to(moment_at(place)), None))
 
         if not len(moments) or not changed_by(len(moments) - 1):
             return []
         moment = moment_at(bisect.bisect_left(range(len(moments)), True, key=changed_by))
         found = list(self._known_at(moment, cutoff, entity))
-        # Of the rows of that moment, the likeliest are those whose absence undoes the change, then the entity's own.
-        ranks = [(not changes(cutoff.moved_to(moment), number), own) for _, number, own in found]
+        then = replay(later := cutoff.moved_to(moment), None)
+        # Of the rows of that moment, the likeliest undo the change by their absence, or at least alter it.
+        answers = [(replay(later, number), own) for _, number, own in found]
+        ranks = [(not is_changed(answer), not same_rows(answer, then), own) for answer, own in answers]
         return [row for (row, _, _), rank in zip(found, ranks, strict=True) if rank == max(ranks)][:_SHOWN]
 
     def _moments_after(self, cutoff: Cutoff) -> Array:

@@ -125,11 +125,12 @@ class DatasetReplay:
         if not same_rows(replayed, self._replay(self._other_order, cutoff, anchor)):
             return Witness(entity, when, when, *sides, "It depends on the order of rows, or on chance", unstable=True)
 
-        def changes(later: Cutoff, hidden: SourceRowId | None) -> bool:
-            now = self._replay(self._stage, later, anchor, hidden)
+        def is_changed(now: list[Row]) -> bool:
             return bool(unmatched(replayed, now)) if in_replay else not same_rows(replayed, now)
 
-        responsible = Future(self._histories, self._dataset, self._through).responsible(cutoff, entity, changes)
+        responsible = Future(self._histories, self._dataset, self._through).responsible(
+            cutoff, entity, lambda later, hidden: self._replay(self._stage, later, anchor, hidden), is_changed
+        )
         cause = (
             "It uses what was not yet known"
             if responsible

@@ -134,4 +134,5 @@ class _Explainer:
         for number, *values in self._stage.run(
             f"select {NUMBER}, {text} from {rows}, {NUMBER} limit {MOST_ROWS}", self._cutoff
         ):
-            yield number, dict(zip(source.table.schema.names, values, strict=True))
+            row = dict(zip(source.table.schema.names, values, strict=True))
+            yield number, {name: row[name] for name in (*source.table.key, *source.table.clocks)} | row

@@ -170,13 +170,11 @@ class FeatureReplay:
     def _cause(
         self, number: int, place: int, entity: Shown, alone: list[Row], written: list[Row]
     ) -> tuple[str, list[SourceRow]]:
-        def changes(cutoff: Cutoff, hidden: SourceRowId | None) -> bool:
-            return not same_rows(
-                [row[place : place + 1] for row in self._replay(self._stage, number, cutoff, hidden)], alone
-            )
+        def replay(cutoff: Cutoff, hidden: SourceRowId | None) -> list[Row]:
+            return [row[place : place + 1] for row in self._replay(self._stage, number, cutoff, hidden)]
 
         future, cutoff = Future(self._histories, self._feature, self._through), self._spine_rows[number][0]
-        if rows := future.responsible(cutoff, entity, changes):
+        if rows := future.responsible(cutoff, entity, replay, lambda answer: not same_rows(answer, alone)):
             return "It uses what was not yet known", rows
         if alike(alone, written):
             return "The full run does not give what the SQL as written gives", []

@@ -28,7 +28,7 @@ def audit_table(workspace: Workspace, source: Any, columns: Mapping[str, str], e
     }
     usable = {name: header for name, header in headers.items() if set(header.spine) <= set(spellings)}
     needed = {column: f"`{name}`" for name, header in usable.items() for column in header.spine}
-    rows = requested_rows(workspace.database, table, needed | {AS_OF: "every feature"})
+    rows = requested_rows(workspace.database, table, needed | {AS_OF: "every feature"}, label)
     compiled = (compiler.compile(name, rows.schema).compiled for name in usable)
     given = {
         feature: names

@@ -11,6 +11,7 @@ import click
 from featurestore.cli.plumbing import Invocation, echo_json
 from featurestore.diagnostics.findings import Finding, LintReport
 from featurestore.diagnostics.formats import github_annotation, sarif
+from featurestore.diagnostics.rules import Rule
 
 if TYPE_CHECKING:
     from featurestore.compiler.fixing import Fix
@@ -41,7 +42,8 @@ def print_report(report: LintReport, invocation: Invocation, fixes: list[Fix], p
 
 
 def print_findings(findings: Iterable[Finding], err: bool = False) -> None:
-    for finding in findings:
+    # Causes come before what follows from them.
+    for finding in sorted(findings, key=lambda finding: finding.rule == Rule.REJECTED_DEPENDENCY):
         label = click.style(f"{finding.severity}[{finding.rule}]", fg=_COLOURS[finding.severity], bold=True)
         gutter, start = " " * len(str(finding.line)), max(finding.column - _WIDEST_EXCERPT // 2, 0)
         excerpt = finding.excerpt.replace("\t", " ")[start : start + _WIDEST_EXCERPT]

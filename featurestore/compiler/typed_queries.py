@@ -110,6 +110,8 @@ def _from_duckdb(sql: str, error: Exception, at: object, help: str = "Correct th
     if "Cannot mix aggregates" in message:
         help = "GROUP BY ALL does not allow that. List the keys, as in `group by s.customer_id, s.as_of`."
         offset = next((found.start() for found in re.finditer(r"(?i)group\s+by\s+all", sql)), offset)
+    elif "(DATE, BIGINT)" in message:
+        help = "Days are added to a date as an INTEGER. Cast the number, as in `days::int`."
     elif "VARCHAR" in message:
         help = "If a column was read as text, cast it in its source, or give `seed` or `file` its `types` or format."
     return Flaw(Rule.INVALID_DEFINITION, f"DuckDB refuses the query: {message}", help, offset)

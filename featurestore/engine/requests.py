@@ -10,14 +10,14 @@ from featurestore.definitions.catalog import AS_OF, DATE, TIME_TYPES, TIMESTAMP,
 from featurestore.definitions.sql import quote
 from featurestore.engine.rows import Rows
 from featurestore.errors import Error
-from featurestore.inputs.frames import in_microseconds, selected_columns
+from featurestore.inputs.frames import FRAME, in_microseconds, selected_columns
 from featurestore.storage.database import Database, blamed_on
 
 
-def requested_rows(database: Database, frame: Any, needed: dict[str, str]) -> Rows:
+def requested_rows(database: Database, frame: Any, needed: dict[str, str], label: str = FRAME) -> Rows:
     """`needed` has each column that is needed, and a feature that needs it."""
-    table = selected_columns(frame, needed)
-    with blamed_on("The frame"):
+    table = selected_columns(frame, needed, label)
+    with blamed_on(label):
         types = database.describe("from __frame", __frame=table).types
         columns = [f"{in_microseconds(quote(name), type)} as {quote(name)}" for name, type in types.items()]
         rows = _selected(database, table, ", ".join(columns))
@@ -25,11 +25,11 @@ def requested_rows(database: Database, frame: Any, needed: dict[str, str]) -> Ro
             rows = _selected(database, rows.table, f"* replace (null::{DATE} as {AS_OF})")
         if rows.schema.types[AS_OF] not in TIME_TYPES:
             cure = "Convert it, as with `pandas.to_datetime`."
-            raise Error(f"`as_of` must hold dates or timestamps, and it is {rows.schema.types[AS_OF]}. {cure}")
+            raise Error(f"{label}: `as_of` must hold dates or timestamps, and it is {rows.schema.types[AS_OF]}. {cure}")
         if database.execute(
             f"select 1 from __rows where {AS_OF} is null or not isfinite({AS_OF}) limit 1", __rows=rows.table
         ):
-            raise Error("`as_of` is missing in some rows of the frame. Fill it in, or drop those rows.")
+            raise Error(f"{label}: `as_of` is missing in some rows. Fill it in, or drop those rows.")
         # pandas turns dates into timestamps at midnight.
         if rows.schema.types[AS_OF].startswith(TIMESTAMP) and not rows.has_times_of_day:
             rows = _selected(database, rows.table, f"* replace ({AS_OF}::date as {AS_OF})")

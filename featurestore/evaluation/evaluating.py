@@ -20,6 +20,7 @@ from featurestore.evaluation.records import ModelCard, Run
 from featurestore.evaluation.study import NOT_SERVED, Study, version_of
 from featurestore.metrics.arguments import Floats
 from featurestore.registry.registry import now
+from featurestore.snapshots.manifest import many_missing
 from featurestore.storage.digests import digest
 
 log = logging.getLogger("featurestore")
@@ -54,7 +55,7 @@ class Evaluation:
         self._require(self.split, self.rows.usable.why_unmeasurable())
         self._assessor = Assessor(self._train.usable.mean, study.cluster(reporting.cluster), reporting.top)
         self._subgroups = [study.column(name)["name"] for name in reporting.subgroups or study.manifest["subgroups"]]
-        self._cautions: list[str] = []
+        self._cautions = [text for name, text in many_missing(study.manifest).items() if name == self.cohort.label]
 
     def _require(self, split: str, reason: str | None) -> None:
         if reason:

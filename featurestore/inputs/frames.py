@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from featurestore.definitions.catalog import TIMESTAMP, TIMESTAMPTZ, fold
-from featurestore.errors import Error, did_you_mean
+from featurestore.errors import Error, did_you_mean, listed
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+FRAME = "The frame"
 
 
 def as_arrow(frame: Any, label: str) -> pa.Table:
@@ -37,15 +39,16 @@ def as_arrow(frame: Any, label: str) -> pa.Table:
     return table.cast(pa.schema(plain)).replace_schema_metadata(None)
 
 
-def selected_columns(frame: Any, needed: Mapping[str, str]) -> pa.Table:
+def selected_columns(frame: Any, needed: Mapping[str, str], label: str) -> pa.Table:
     """`needed` has each column's folded name, and who needs it. The other columns can hold anything."""
     present = [str(name) for name in getattr(frame, "column_names", None) or getattr(frame, "columns", ())]
     wanted = [name for name in present if fold(name) in needed]
-    table = as_arrow(frame[wanted] if wanted and hasattr(frame, "iloc") else frame, "The frame")
+    table = as_arrow(frame[wanted] if wanted and hasattr(frame, "iloc") else frame, label)
     names = {fold(name): name for name in table.column_names}
-    for name, who in needed.items():
-        if name not in names:
-            raise Error(f"The frame has no column `{name}`, which {who} needs. {did_you_mean(name, present or names)}")
+    if absent := [name for name in needed if name not in names]:
+        name, others = absent[0], f" It also lacks {listed(absent[1:])}." if absent[1:] else ""
+        hint = did_you_mean(name, present or names)
+        raise Error(f"{label} has no column `{name}`, which {needed[name]} needs. {hint}{others}")
     return table.select([names[name] for name in needed]).rename_columns(list(needed))
 
 

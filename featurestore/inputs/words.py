@@ -12,6 +12,7 @@ from featurestore.storage.database import Database
 
 _SIGNS = "$€£¥%()\u2212"
 _NUMBER_LIKE = rf"[{_SIGNS}+ -]*(0|[1-9][\d.,' ]*|0?[.,]\d+)[{_SIGNS} {chr(0xA0)}-]*"
+_NAMES_AN_ID = re.compile(r"((^|[_ ])(?i:id|key|code)|[a-z](Id|ID))$")
 WORDS = ", ".join(map(literal, NULL_WORDS))
 
 
@@ -37,7 +38,7 @@ def doubt_about(database: Database, rows: str, name: str) -> str | None:
 
     ((short_year, mostly_numbers, has_fractions, stray, other),) = database.execute(f"""
         select if(bool_and({like(SHORT_YEAR)}), min(text), null),
-            avg({like(_NUMBER_LIKE)}::int) >= 0.5 and not bool_or({like("0[0-9]+")}),
+            avg({like(_NUMBER_LIKE)}::int) > 0.5 and not bool_or({like("0[0-9]+")}),
             bool_or({like("-?[0-9]+[.,][0-9]+")}),
             min(text) filter ({like(f"[^0-9]+|.*[{_SIGNS}].*")}),
             min(text) filter (try_cast(text as double) is null)
@@ -47,7 +48,7 @@ def doubt_about(database: Database, rows: str, name: str) -> str | None:
     if short_year:
         cause = f"`{name}` has dates such as {short_year}, which tell neither their order nor their century"
         raise Error(f'{cause}. Give their format, as in `dateformat="%d/%m/%y"`. {as_text}')
-    if mostly_numbers and (example := stray or (has_fractions and other)):
+    if mostly_numbers and not _NAMES_AN_ID.search(name) and (example := stray or (has_fractions and other)):
         cure = "If that means NULL, give it as `nullstr`. Otherwise correct it, or convert the column in the source."
         return f"`{name}` is mostly numbers, but it has `{example}` and so was read as text. {cure} {as_text}"
     return None

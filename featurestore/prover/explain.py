@@ -19,6 +19,7 @@ from featurestore.prover.bounds import ORDERINGS, Bound, Bounds, is_lower_bound
 from featurestore.prover.proof import Culprit, Grant, Read
 
 _FIT_ON_TRAIN = "A rank, a prior or an encoding over the population belongs in the model, fitted on the training split."
+_FROM_ANOTHER_ROW = "but it can reach a row of the timeline that is published sooner."
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,8 @@ class Explainer:
             f"`{source.name}.{read.column}` is known only "
             f"{'once it has passed' if read.column == clock else f'from `{clock}`'}"
         )
+        if self.published_at == clock:
+            return Flaw(Rule.PUBLISHED_EARLY, f"{fact}, {_FROM_ANOTHER_ROW}", _own_clock(clock), at)
         if self.published_at:
             help = f'Publish the row when that is known, with `known_at="{clock}"`, or leave the outcome out.'
             return Flaw(Rule.PUBLISHED_EARLY, f"{fact}, but the timeline uses it from `{self.published_at}`.", help, at)
@@ -126,9 +129,9 @@ class Explainer:
             message = f"Which rows exist depends on what happens later: {fact}."
             return Flaw(Rule.SURVIVORSHIP, message, help + f"already closed, `{bound}`.", at)
         help = _where_to_add(bound, clock, cutoff, "to the join, a FILTER or a CASE")
-        if read.column == clock:
+        if read.column == clock or read in self.reads_in_conditions:
             help += f" For what is still open, write `{bound.still_open}`."
-            if read.node.find_ancestor(*ORDERINGS):
+            if read.column == clock and read.node.find_ancestor(*ORDERINGS):
                 help += f" As a value, `{bound}` tells later from never: write `coalesce({bound}, false)`."
         message = f"{fact}, and here it is read when that may still lie after `{cutoff}`."
         rule = Rule.PAST_MATURITY if self.bounds.through else Rule.OUTCOME_READ_EARLY
@@ -137,6 +140,9 @@ class Explainer:
 
     def _row(self, leak: Leak, culprit: Culprit, source: SourceTable) -> Flaw:
         at, known, join = offset_of(culprit.node), f"`{culprit.clock}`", culprit.node.parent
+        if self.published_at == culprit.clock:
+            message = f"A row of `{source.name}` is known from {known}, {_FROM_ANOTHER_ROW}"
+            return Flaw(Rule.PUBLISHED_EARLY, message, _own_clock(culprit.clock), at)
         if self.published_at:
             message = (
                 f"A row of `{source.name}` is known from {known}, but the timeline uses it from `{self.published_at}`."
@@ -161,6 +167,10 @@ class Explainer:
         elif attempts:
             message += f" `{as_written(attempts[0])}` does not keep them all out."
         return Flaw(Rule.PAST_MATURITY if self.bounds.through else rule, message, help, at, remedies)
+
+
+def _own_clock(clock: str) -> str:
+    return f"Order each window by `{clock}` first, bound each join on it, and publish it unchanged."
 
 
 def _where_to_add(bound: Bound, clock: str, cutoff: str, place: str) -> str:

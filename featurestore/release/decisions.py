@@ -23,7 +23,7 @@ from featurestore.storage.parallel import Once
 
 LARGE_SHIFT = 0.25
 """The customary line for the population stability index."""
-_LARGE_RISE = 0.1
+_LARGE_RISE, _TOO_GOOD = 0.1, 0.99
 _SOONEST, _LATEST = dt.timedelta(days=30), dt.timedelta(days=365)
 
 
@@ -77,7 +77,7 @@ class Gate:
         incumbent = self._ledger.incumbent(run.dataset, run.label)
         reasons = [*_beats_the_baseline(run), self._beats(run, incumbent), *self._is_sound(run)]
         reasons.sort(key=lambda reason: reason.passed)
-        return Decision(run, incumbent, reasons, list(self._cautions(run)), _due(run), list(_triggers(run)))
+        return Decision(run, incumbent, reasons, list(self._cautions(run)), due_date(run), list(_triggers(run)))
 
     def promote(self, run: Run) -> Decision:
         decision = self.decide(run)
@@ -118,6 +118,8 @@ class Gate:
 
     def _cautions(self, run: Run) -> Iterator[str]:
         yield from run.result.cautions
+        if (run.metrics["roc_auc" if run.is_binary else "r2"] or 0) >= _TOO_GOOD:
+            yield "It is almost perfect, which may be a leak. Check that each of `facts` is known with its row."
         if run.split == "validation":
             yield (
                 "It is judged on validation, which may have guided its choice. `evaluate --final` opens the test split."
@@ -161,7 +163,7 @@ def _is_above(figure: Figure, line: float) -> bool:
     return figure.low is not None and figure.low > line
 
 
-def _due(run: Run) -> dt.date:
+def due_date(run: Run) -> dt.date:
     """The model was seen to hold for the length of one split, so it is trusted for as long again."""
     first, last = map(dt.date.fromisoformat, run.calendar["splits"][run.split])
     last = min(last, dt.date.fromisoformat(run.calendar["data_through"]))

@@ -23,8 +23,9 @@ from featurestore.errors import Error, listed
 from featurestore.evaluation import artifacts
 from featurestore.evaluation.cohort import start_of
 from featurestore.evaluation.records import Run
-from featurestore.inputs.frames import selected_columns
+from featurestore.inputs.frames import FRAME, selected_columns
 from featurestore.release.contests import changed_since
+from featurestore.release.decisions import due_date
 from featurestore.snapshots.manifest import definitions_of
 from featurestore.snapshots.rows import check_rows, rows_in_order
 from featurestore.snapshots.serving import features_for
@@ -51,11 +52,11 @@ class Scorer:
 
     def given(self, rows: Any) -> Any:
         """The rows, a frame or a file, with the predictions added."""
-        frame = self._workspace.read_table(rows, "")[0] if isinstance(rows, str | os.PathLike) else rows
+        frame, label = self._workspace.read_table(rows, "") if isinstance(rows, str | os.PathLike) else (rows, FRAME)
         own = [name for name in self._dataset.outputs.names if name in map(fold, self._model.encodings)]
         needed = {name: f"`{feature.name}`" for feature in self._features for name in feature.spine.names}
-        table = selected_columns(frame, dict.fromkeys((AS_OF, *own), "the model") | needed)
-        as_of = requested_rows(self._workspace.database, table, {AS_OF: "the model"}).table[AS_OF]
+        table = selected_columns(frame, dict.fromkeys((AS_OF, *own), "the model") | needed, label)
+        as_of = requested_rows(self._workspace.database, table, {AS_OF: "the model"}, label).table[AS_OF]
         if names := [feature.name for feature in self._features]:
             table = features_for(self._workspace, table, names, self._history_through)
         return with_values(frame, self._scored(table, as_of, table.select([])))
@@ -87,4 +88,6 @@ class Scorer:
                 f"{early:,}",
                 through,
             )
+        if late := int((micros(as_of) >= start_of((due := due_date(self._run)) + _A_DAY)).sum()):
+            log.warning("%s rows lie after %s, when the model was due to be evaluated again.", f"{late:,}", due)
         return artifacts.stamped(shown, self._model.predict(predictors), self._run)

@@ -24,6 +24,7 @@ from featurestore.storage.digests import digest
 from featurestore.version import __version__
 
 Counted = list[tuple[Any, ...]]
+_MANY_MISSING = 0.1
 
 
 def snapshot_id(dataset: CompiledDataset) -> str:
@@ -106,6 +107,22 @@ def _columns(dataset: CompiledDataset) -> Iterator[dict[str, Any]]:
     for label in dataset.labels:
         parts = ("label", "status", "days", "event") if label.is_time_to_event else ("label", "status")
         yield from (column(name, parts[place % len(parts)], label.name) for place, name in enumerate(label.columns))
+
+
+def many_missing(manifest: dict[str, Any]) -> dict[str, str]:
+    """A warning for each label that is NULL in many of the rows where it has matured."""
+    warnings = {}
+    for label in manifest["counts"][0]["labels"] if manifest["counts"] else ():
+        missing, observed = (
+            sum(c["labels"][label].get(s, 0) for c in manifest["counts"]) for s in ("missing", "observed")
+        )
+        if (share := missing / max(missing + observed, 1)) > _MANY_MISSING:
+            warnings[label] = (
+                f"`{label}` is NULL in {share:.0%} of its mature rows, and a model's figures hold only for the rest. "
+                "If NULL means that it did not happen, use a LEFT JOIN and `coalesce`. If it is not yet known, let the "
+                "label mature later."
+            )
+    return warnings
 
 
 class Tally:

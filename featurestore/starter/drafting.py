@@ -79,6 +79,8 @@ class _Draft:
         columns = [self._key] * (not profile.key) + [_selected(column) for column in profile.columns]
         return [
             "-- A draft: check each clock. A fact must be known with its row, and never be changed afterwards.",
+            *["-- By its name, this event time is an outcome's. If so, compute when the row began, and use that."]
+            * profile.event_is_doubtful,
             "{{ source(",
             f"    key={_text(self._key)},",
             f"    event_time={_text(profile.event.name)},",

@@ -54,6 +54,10 @@ class Profile:
     usual_wait: int = 0
     """The days until the first outcome clock passes, for half of the rows."""
 
+    @property
+    def event_is_doubtful(self) -> bool:
+        return self.event.says(_ENDS, _CHANGES)
+
 
 class Profiler:
     def __init__(self, database: Database, relation: str, schema: Schema) -> None:
@@ -94,7 +98,8 @@ class Profiler:
 
     def _event(self, times: list[Column]) -> Column:
         if not (whole := [column for column in times if column.filled >= _NEARLY_ALL * self._rows > 0]):
-            cure = "Add one or, if its dates were read as text, give their format with --option dateformat=%d.%m.%Y."
+            cure = "If dates were read as text, give their format with --option dateformat=%d.%m.%Y. If they are in "
+            cure += "another file, write a source that joins the two."
             raise Error(f"no column has a date or a time in every row, so nothing tells when a row happened. {cure}")
 
         def rank(column: Column) -> tuple[bool, bool, int]:

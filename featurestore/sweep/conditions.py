@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from sqlglot import exp
 
-from featurestore.definitions.catalog import TIME_TYPES
+from featurestore.definitions.catalog import AS_OF, MATURES_AT, TIME_TYPES
 from featurestore.definitions.sql import function_name, to_sql, unwrap
 from featurestore.sweep.differences import difference_of, fixed_length, number, rises_with_time, without_offset
 from featurestore.sweep.folds import HISTORY, SPINE, Bound, CannotSweep, Run
@@ -116,6 +116,9 @@ def _bound(node: exp.Expr, sides: Sides) -> Bound:
         time, edge_sql = sides.as_integer(difference.side(difference.history)), difference.side(difference.spine)
         kind = _MIRRORED[kind] if difference.scale > 0 else kind
         return _compared(time, kind, _edge(edge_sql, sides), -int(limit / difference.scale))
+    if not any(read.table == SPINE and read.name in (AS_OF, MATURES_AT) for read in node.find_all(exp.Column)):
+        change = "Only equality with such a column is swept. If it is slow, narrow the window or the key."
+        raise CannotSweep(f"{shown(node)} compares the history with a column of the spine that is not `as_of`", change)
     raise CannotSweep(f"{shown(node)} does not change just once as `as_of` rises", _PLAIN_BOUND)
 
 

@@ -180,3 +180,10 @@ def test_diff(tmp_path):
     assert (difference.rows_kept, difference.rows_added, difference.rows_removed) == (6, 1, 0)
     assert difference.values_changed == {"rate": 1}
     assert "6 kept, 0 added, 1 removed" in run(tmp_path, "diff", "rows", before.id).stdout
+
+
+def test_a_witness_passes_over_a_row_that_the_join_leaves_out(tmp_path):
+    bills = "id,who,issued,paid,late\nA,1,2024-01-01,2024-02-01,1\nB,1,2024-01-01,2024-02-01,0\nC,1,2024-02-01,,"
+    report = project(tmp_path, FILES | LEAKY | {"seeds/bills.csv": bills}).audit()
+    (witness,) = audited(report).witnesses
+    assert {(row.row["id"], row.clock) for row in witness.source_rows} == {("A", "paid"), ("B", "paid")}

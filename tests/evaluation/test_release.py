@@ -254,3 +254,13 @@ def test_what_a_leak_is_worth(shop, monkeypatch):
     assert found.as_written["value"] > 0.9 > found.replayed["value"] > 0.55
     assert "to 2024-06-30" in str(found)
     assert not store.audit(rows=10).worths
+
+
+def test_a_perfect_model_and_a_stale_one_are_pointed_out(shop, caplog):
+    frame = orders().assign(noise=lambda frame: frame.cost, blank=0.0)
+    store = shop(frame)
+    (run,) = store.evaluate(label="cost", model="linear")
+    cautions = " ".join(store.promote(run.number).cautions)
+    assert ("almost perfect" in cautions, "`cost` is NULL in" in cautions) == (True, True)
+    store.score(rows=frame.head(1).assign(as_of=pd.Timestamp("2030-01-01")).drop(columns="cost"), label="cost")
+    assert "due to be evaluated again" in caplog.text

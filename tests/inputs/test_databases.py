@@ -140,9 +140,8 @@ def test_an_infinite_time_stays_in_the_future(postgres, tmp_path):
 def test_one_build_sees_one_state(request, tmp_path, monkeypatch, kind):
     execute, copy = request.getfixturevalue(kind), Connections.copy
     execute("create table a (x int); create table b (y int); insert into a values (1); insert into b values (1)")
-    monkeypatch.setattr(
-        Connections, "copy", lambda *given: copy(*given) or execute("update a set x = x + 1; update b set y = y + 1")
-    )
+    update = "update a set x = x + 1; update b set y = y + 1"
+    monkeypatch.setattr(Connections, "copy", lambda *given: [copy(*given), execute(update)][0])
     files = {name: f"{{{{ source(static=True) }}}} from {{{{ table('db', '{name}') }}}}" for name in "ab"}
     files["rows"] = "{{ dataset() }} select date '2024-01-01' as as_of, x, y from {{ ref('a') }}, {{ ref('b') }}"
     builds = [project(tmp_path, files).build().to_arrow().to_pylist()[0] for _ in range(2)]

@@ -4,9 +4,9 @@ import logging
 
 import pytest
 
-from featurestore.compiler import workspace
 from featurestore.engine import histories, strategy
 from featurestore.snapshots import buckets
+from featurestore.storage.memory import MemoryShares
 from tests.support import CASES, run, world
 
 
@@ -103,7 +103,7 @@ def test_a_build_in_buckets_gives_the_same_table(tmp_path, either_way, monkeypat
     whole = store.build()
     expected = rounded(whole.to_arrow())
     whole.path.rename(tmp_path / "whole")
-    monkeypatch.setattr(workspace, "_ARRAY_SHARE", 2e-4)
+    monkeypatch.setattr(MemoryShares, "of", lambda limit: MemoryShares(limit, 40_000))
     monkeypatch.setattr(buckets, "_LEAST_RANGE_ROWS", 30)
     in_buckets = store.build(full_refresh=True, memory_limit="200MB")
     assert len(in_buckets.manifest["parts"]) > 2
