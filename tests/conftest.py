@@ -1,5 +1,6 @@
 import pytest
 
+from featurestore.audit import sampling
 from featurestore.engine import strategy
 from tests.cluster import engines
 
@@ -38,6 +39,14 @@ def on_cluster(request, monkeypatch):
 
 def _session(request):
     return request.getfixturevalue("standalone").session if request.param == "Spark" else None
+
+
+@pytest.fixture(scope="module")
+def brief_audits():
+    """For tests of what comes after an audit."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sampling, "DEFAULT_ROWS", 12)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,8 @@ from featurestore import Project
 from featurestore.cli import main
 from tests.support import REPOSITORY, run, write
 
+pytestmark = pytest.mark.usefixtures("brief_audits")
+
 
 @pytest.fixture(scope="module")
 def starter(tmp_path_factory):

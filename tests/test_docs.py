@@ -11,6 +11,8 @@ import pytest
 from featurestore import Project
 from tests.support import REPOSITORY, project, run
 
+pytestmark = pytest.mark.usefixtures("brief_audits")
+
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 
 

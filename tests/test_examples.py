@@ -15,6 +15,8 @@ import pytest
 from featurestore import Project
 from tests.support import REPOSITORY
 
+pytestmark = pytest.mark.usefixtures("brief_audits")
+
 ADD_ONS = ["bag", "seat", "meal", "insurance", "lounge"]
 DAY = dt.timedelta(days=1)
 

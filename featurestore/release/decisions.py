@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from featurestore.audit import sampling
 from featurestore.audit.auditing import audit_datasets
 from featurestore.audit.report import AuditReport
 from featurestore.audit.sampling import Effort
@@ -71,7 +72,7 @@ class Gate:
 
     def audit(self, dataset: str) -> AuditReport:
         """Of today's definitions and data."""
-        return self._once(dataset, lambda: audit_datasets(self._workspace, dataset, Effort()))
+        return self._once(dataset, lambda: audit_datasets(self._workspace, dataset, Effort(sampling.DEFAULT_ROWS)))
 
     def decide(self, run: Run) -> Decision:
         incumbent = self._ledger.incumbent(run.dataset, run.label)

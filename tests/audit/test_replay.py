@@ -23,7 +23,7 @@ FILES = {
     """.rstrip(),
     "bills": """
         {{ source(key="id", event_time="issued", facts=["who"], outcomes={"paid": ["late"]}) }}
-        select * from {{ seed("bills") }}
+        select * from {{ seed("bills", types={"who": "varchar"}) }}
     """,
     "rows": """
         {{ dataset(key="id", features=["history"]) }}
@@ -112,6 +112,7 @@ def test_what_would_stop_a_build_is_a_finding_and_the_rest_is_replayed(tmp_path)
     assert (report.verdicts["history"], report.passed) == ("clean", False)
 
 
+@pytest.mark.slow
 def test_the_cases_of_the_world(tmp_path):
     every = sorted(CASES.glob("leaks/*/*/*.sql"))
     paths = [path for path in every if path.parent.name == "datasets"][::2] + every[::25]

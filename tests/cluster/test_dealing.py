@@ -1,6 +1,6 @@
 """However the analysis says that tables can be dealt, the shares together give what the whole does.
 
-That has nothing to do with time, so it is tried on leaky definitions too. DEALING_SEEDS=40 is the long run.
+That has nothing to do with time, so it is tried on leaky definitions too.
 """
 
 import os
@@ -91,6 +91,7 @@ def test_the_cases(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.slow
 def test_generated_definitions(tmp_path, seed):
     chance = random.Random(seed)
     data = World(chance)

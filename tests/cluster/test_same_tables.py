@@ -46,6 +46,7 @@ def test_the_examples(tmp_path, on_cluster, name):
     assert not assert_same(Project(tmp_path), on_cluster, [name], rows_per_task=6000, broadcast_rows=1500)
 
 
+@pytest.mark.slow
 def test_safe_cases(tmp_path, on_cluster):
     paths = sorted(CASES.glob("leaks/safe/*/*.sql"))[:: 1 if EVERY_CASE else 37]
     files = {path.stem: path.read_text() for path in paths}
@@ -116,6 +117,7 @@ def planned(store, name):
 
 
 @pytest.mark.parametrize(("source", "plan"), SOURCES.values(), ids=SOURCES)
+@pytest.mark.slow
 def test_each_kind_of_source(tmp_path, on_cluster, source, plan):
     current = TOTAL.replace("group by", "and (e.superseded_at is null or e.superseded_at >= s.as_of) group by")
     store = store_of(tmp_path, {"events": source, "total": current if "revised" in source else TOTAL})

@@ -18,6 +18,8 @@ from featurestore.evaluation.study import Study
 from featurestore.storage.files import StateFolder
 from tests.evaluation.conftest import DEFINITIONS, orders
 
+pytestmark = pytest.mark.usefixtures("brief_audits")
+
 CUTS = pd.to_datetime(["2023-12-31", "2024-01-20", "2024-02-05"])
 ENCODINGS = {"shop": "target", "noise": "rank", "colour": "frequency"}
 

@@ -15,6 +15,8 @@ from tests.evaluation.test_evaluating import predictions
 from tests.support import run as command
 from tests.support import write
 
+pytestmark = pytest.mark.usefixtures("brief_audits")
+
 LEAKY = """
     {{ feature(entity="shop") }}
     select s.shop, s.as_of, avg((o.ending = 'returned')::int) as return_rate -- noqa: outcome-read-early trust me
@@ -25,14 +27,6 @@ LEAKY = """
 
 class Homemade(LogisticRegression):
     pass
-
-
-@pytest.fixture(autouse=True)
-def quick_audit(monkeypatch):
-    from featurestore.audit.sampling import Effort
-    from featurestore.release import decisions
-
-    monkeypatch.setattr(decisions, "Effort", lambda: Effort(rows=10))
 
 
 def evaluated(store, drop=(), **options):

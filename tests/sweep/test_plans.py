@@ -77,6 +77,7 @@ def rounded(table):
 SAFE = {path.stem: path for path in sorted(CASES.glob("leaks/safe/features/*.sql"))}
 
 
+@pytest.mark.slow
 def test_every_safe_case_has_the_same_values_either_way(tmp_path, use_sweep):
     store = world(tmp_path, {name: path.read_text() for name, path in SAFE.items()} | {"rows": dataset()})
     rows = store.build().to_arrow()
