@@ -35,7 +35,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="benchmark-") as name, closing(Standalone(Path(name), "4g")) as cluster:
         cluster.start()
         # The first job of each kind pays for starting the executors and loading libraries.
-        _race(cluster.session, Scenario("history", 1_100_000, "short"), options.timeout)
+        _race(cluster.session, Scenario("history", 2_100_000, "short"), options.timeout)
         for histories in options.histories:
             rows.append(
                 [histories, *_race(cluster.session, Scenario("history", options.rows, histories), options.timeout)]

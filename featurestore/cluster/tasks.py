@@ -12,12 +12,13 @@ from typing import Any, TypeVar
 
 import duckdb
 
+from featurestore.definitions.catalog import Schema
 from featurestore.definitions.parsing import deep_stack
 from featurestore.definitions.settings import SparkSettings
 from featurestore.errors import Error
 from featurestore.storage.database import Database
 from featurestore.storage.files import file_errors
-from featurestore.storage.memory import MemoryShares
+from featurestore.storage.memory import MemoryShares, bytes_per_row
 from featurestore.version import __version__
 
 Item = TypeVar("Item")
@@ -31,9 +32,15 @@ class Task:
     """It may run twice, even at once, so all that it writes to `scratch` has a name of its own."""
 
     database: Database
-    scratch: Path
-    rows: int
-    """About how many it is meant to work on."""
+    setup: TaskSetup
+
+    @property
+    def scratch(self) -> Path:
+        return self.setup.scratch
+
+    def most_rows(self, schema: Schema) -> int:
+        """To hold at once. It is above a task's share, which is never exact."""
+        return max(min(2 * self.setup.settings.rows_per_task, self.setup.memory.arrays // bytes_per_row(schema)), 1)
 
 
 def _versions() -> str:
@@ -57,7 +64,7 @@ class TaskSetup:
             raise Error(f"A worker cannot see {self.scratch}. Put the project on storage that all mount at one path.")
         database = Database(self.folders, self.scratch / f"spill-{name}", self.memory.duckdb, threads)
         with file_errors(), deep_stack(), closing(database):
-            yield Task(database, self.scratch, self.settings.rows_per_task)
+            yield Task(database, self)
 
 
 @dataclass

@@ -33,7 +33,7 @@ class Models(Arguments):
 class SparkSettings(Arguments):
     master: str | None = None
     conf: dict[str, str | bool | int | float] = {}
-    rows_per_task: PositiveInt = 1_000_000
+    rows_per_task: PositiveInt = 2_000_000
     broadcast_rows: NonNegativeInt = 500_000
 
 

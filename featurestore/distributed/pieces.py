@@ -18,6 +18,7 @@ from featurestore.definitions.catalog import Schema
 from featurestore.definitions.sql import quote
 from featurestore.storage.arrays import Array, values_of
 from featurestore.storage.database import Database, blamed_on, no_rows, typed
+from featurestore.storage.memory import bytes_per_row
 from featurestore.storage.spool import by_pile
 
 _SPOILT_BY_ARROW = re.compile(r"HUGEINT|BIGNUM|\bBIT\b|TIME WITH TIME ZONE")
@@ -54,7 +55,7 @@ def store(table: pa.Table, folder: Path, schema: Schema | None = None) -> Piece:
 
 def store_query(task: Task, sql: str, schema: Schema) -> list[Piece]:
     """A result that is far larger than a task's share is stored in several pieces, for several tasks."""
-    tables = task.database.batches(f"select {_for_arrow(schema)} from ({sql})", 2 * task.rows)
+    tables = task.database.batches(f"select {_for_arrow(schema)} from ({sql})", task.most_rows(schema))
     return [store(table, task.scratch, schema) for table in tables]
 
 
@@ -121,7 +122,7 @@ class Deal:
             number, piece = numbered
             sql = f"select {_for_arrow(deal.columns)}, {deal.pile} from {piece.opened(task.database)}"
             with blamed_on(deal.blamed):
-                for step, batch in enumerate(task.database.batches(sql, 2 * task.rows)):
+                for step, batch in enumerate(task.database.batches(sql, task.most_rows(deal.columns))):
                     last = batch.num_columns - 1
                     rows, piles = batch.remove_column(last), values_of(batch.column(last))
                     for pile, rows_of_pile in parcels(deal.name, (number, step), rows, piles):
@@ -138,6 +139,11 @@ def received(database: Database, table: pa.Table | None, schema: Schema) -> str:
     database.frames[frame] = table
     columns = (f"{quote(n) if n in sent else 'null'}::{type} as {quote(n)}" for n, type in schema.types.items())
     return f"(select {', '.join(columns)} from {frame})"
+
+
+def piles_for(cluster: Cluster, pieces: Iterable[Piece], schema: Schema) -> int:
+    rows = sum(piece.rows for piece in pieces)
+    return cluster.tasks_for(rows, rows * bytes_per_row(schema))
 
 
 def regrouped(cluster: Cluster, deal: Deal, piles: int, work: Callable[[Task, str], Any]) -> list[Any]:

@@ -11,7 +11,7 @@ from sqlglot import exp
 from featurestore.cluster.tasks import Cluster, Result, Task
 from featurestore.definitions.catalog import Schema
 from featurestore.distributed.dealing import Dealing, Readable, Ways, pile_sql, ways_of_query
-from featurestore.distributed.pieces import Deal, Parcel, Piece, most_varied, received, united, unpacked
+from featurestore.distributed.pieces import Deal, Parcel, Piece, most_varied, piles_for, received, united, unpacked
 from featurestore.engine.compiled import Compiled
 from featurestore.storage.database import blamed_on, no_rows
 
@@ -79,7 +79,7 @@ def run_query(
 
     if not any(dealing.values()):
         return cluster.run(of_share, shares(dealing, tables))
-    piles = cluster.tasks_for(sum(piece.rows for name in dealing for piece in tables[name].pieces))
+    piles = sum(piles_for(cluster, tables[name].pieces, tables[name].schema) for name in dealing)
     whole = {name: united(table.pieces) for name, table in tables.items() if name not in dealing}
     schemas = {name: tables[name].schema for name in dealing}
 

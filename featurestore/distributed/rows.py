@@ -10,7 +10,7 @@ from typing import NamedTuple
 from featurestore.cluster.tasks import Cluster, Task
 from featurestore.definitions.sql import quote, quoted
 from featurestore.distributed.dealing import columns_read, hash_sql, readable_sources, ways_of_query
-from featurestore.distributed.pieces import Deal, Piece, all_of, regrouped, store, store_query
+from featurestore.distributed.pieces import Deal, Piece, all_of, piles_for, regrouped, store, store_query
 from featurestore.distributed.queries import QueryPlan, dealing_for, plan_query, run_query
 from featurestore.distributed.sources import SpreadSources
 from featurestore.distributed.within_tasks import TaskChecks, TaskSources
@@ -88,7 +88,7 @@ def _select_rows(dataset: CompiledDataset, sources: SpreadSources) -> tuple[list
     selected = run_query(cluster, dataset.path, dealing, tables, select, columns_read([dataset]))
     pieces, left_out = all_of(own for own, _ in selected), sum(count for _, count in selected)
     if together:
-        piles = cluster.tasks_for(sum(piece.rows for piece in pieces))
+        piles = piles_for(cluster, pieces, dataset.outputs)
         # Rows with no group have nothing to do with each other, and may be most.
         ungrouped = " and ".join(f"{quote(name)} is null" for name in together)
         pile = f"if({ungrouped}, {hash_sql(quoted(dataset.outputs.names), piles)}, {hash_sql(quoted(together), piles)})"

@@ -9,7 +9,7 @@ from featurestore.cluster.tasks import Cluster, Task
 from featurestore.definitions.definition import RAW, REFS
 from featurestore.definitions.sql import quoted, to_sql
 from featurestore.distributed.dealing import Readable, hash_sql, sources_of
-from featurestore.distributed.pieces import Deal, Piece, all_of, regrouped, store, store_query, united
+from featurestore.distributed.pieces import Deal, Piece, all_of, piles_for, regrouped, store, store_query, united
 from featurestore.distributed.queries import QueryPlan, Spread, dealing_for, plan_query, run_query, shares
 from featurestore.engine.compiled import Compiled, CompiledSource
 from featurestore.engine.sources import Answer, Regrouping, Sources, is_cheap_to_read, readable_sql, rewound_sql
@@ -51,7 +51,7 @@ class SpreadSources(Sources):
             return super().ask(source, through, question, regrouping)
         pieces = [own.seen_as(rewound_sql(source.table, own.sql, through)) for own in self.spread(source).pieces]
         if regrouping and source.has_collation:
-            pieces, regrouping = [piece.seen_as(regrouping.rows(piece.sql)) for piece in [united(pieces)]], None
+            pieces, regrouping = [(whole := united(pieces)).seen_as(regrouping.rows(whole.sql))], None
         if regrouping is None:
             blamed = source.path
 
@@ -60,11 +60,9 @@ class SpreadSources(Sources):
                     return question(task.database, piece.opened(task.database))
 
             return self.cluster.run(answer, pieces)
-        pieces, piles = (
-            [own.seen_as(regrouping.rows(own.sql)) for own in pieces],
-            self.cluster.tasks_for(self.size(source)),
-        )
+        pieces = [own.seen_as(regrouping.rows(own.sql)) for own in pieces]
         schema = self.database.describe(f"from {regrouping.rows(no_rows(source.table.schema))}")
+        piles = piles_for(self.cluster, pieces, schema)
         deal = Deal(source.name, pieces, hash_sql(regrouping.by, piles), source.path, schema)
         return regrouped(self.cluster, deal, piles, lambda task, rows: question(task.database, rows))
 
@@ -77,7 +75,7 @@ class SpreadSources(Sources):
     def _pieces(self, source: CompiledSource) -> list[Piece]:
         if not (self.is_large(source) or source.has_collation or is_cheap_to_read(source)):
             with blamed_on(source.path):
-                here = Task(self.database, self.cluster.setup.scratch, self.cluster.settings.broadcast_rows + 1)
+                here = Task(self.database, self.cluster.setup)
                 return store_query(here, f"from {self.relation(source)}", source.table.schema)
         tables = {
             f"{RAW}.{name}": Spread(own.schema, self._input_pieces(own), source.path)
@@ -104,7 +102,7 @@ class SpreadSources(Sources):
         pieces = all_of(run_query(self.cluster, source.path, dealing, tables, evaluate, None))
         if not together:
             return pieces
-        piles = self.cluster.tasks_for(sum(piece.rows for piece in pieces))
+        piles = piles_for(self.cluster, pieces, source.outputs)
         deal = Deal(source.name, pieces, hash_sql(quoted(together), piles), source.path, source.outputs)
         return all_of(regrouped(self.cluster, deal, piles, finish))
 

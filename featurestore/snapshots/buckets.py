@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 
 from featurestore.compiler.shapes import SPLIT, needed_columns
-from featurestore.definitions.catalog import AS_OF, TIME_TYPES, Schema, is_number
+from featurestore.definitions.catalog import AS_OF, Schema
 from featurestore.definitions.sql import quote, quoted
 from featurestore.engine.compiled import CompiledDataset, CompiledFeature
 from featurestore.engine.histories import BATCH_ROWS, Buckets
@@ -25,37 +25,32 @@ from featurestore.engine.sources import Sources
 from featurestore.engine.tables import for_users, side_by_side
 from featurestore.snapshots.rows import rows_schema
 from featurestore.storage.arrays import to_arrow, values_of
+from featurestore.storage.memory import bytes_per_row
 from featurestore.storage.spool import Spool
 
 log = logging.getLogger("featurestore")
 Compute = Callable[[Rows, Sequence[CompiledFeature], Buckets], list[pa.Table]]
 _LEAST_RANGE_ROWS = 1000
-_COPIES = 3
-"""Of each value, at the height of the work: as it is read or folded, as it is gathered, and as it is written."""
 
 
 def bytes_needed(features: Sequence[CompiledFeature], columns: Schema, rows: int, sources: Sources) -> int:
     """Roughly the memory that computing these features takes, outside DuckDB."""
     needed = {c: None for feature in features for c in feature.lineage() if isinstance(c, CompiledFeature)}
     histories = {source: None for feature in needed for source in feature.sources}
-    per_row = _width(columns) + sum(_width(feature.values) for feature in needed)
-    return _COPIES * (rows * per_row + sum(sources.size(source) * _width(source.table.schema) for source in histories))
+    per_row = bytes_per_row(columns) + sum(bytes_per_row(feature.values) for feature in needed)
+    return rows * per_row + sum(sources.size(source) * bytes_per_row(source.table.schema) for source in histories)
 
 
 def bytes_to_write(dataset: CompiledDataset) -> int:
     """For each row."""
     schemas = [rows_schema(dataset), *(feature.values for feature in (*dataset.features, *dataset.labels))]
-    return 2 * _COPIES * sum(map(_width, schemas))
+    return 2 * sum(map(bytes_per_row, schemas))
 
 
 def columns_for(features: Sequence[CompiledFeature], dataset: CompiledDataset) -> Schema:
     """Those of the dataset's that these features and labels need."""
     names = [name for feature in features for name in needed_columns(feature.header)]
     return rows_schema(dataset).only(names + [SPLIT] * bool(dataset.labels))
-
-
-def _width(schema: Schema) -> int:
-    return sum(8 if is_number(type) or type in TIME_TYPES else 24 for type in schema.types.values())
 
 
 @dataclass

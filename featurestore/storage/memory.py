@@ -1,8 +1,17 @@
-"""How a memory limit is shared out."""
+"""How much memory rows take, and how a limit is shared out."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
+
+from featurestore.definitions.catalog import TIME_TYPES, Schema, is_number
+
+_COPIES = 3
+"""Of each value, at the height of the work: as it is read or folded, as it is gathered, and as it is written."""
+
+
+def bytes_per_row(schema: Schema) -> int:
+    return _COPIES * sum(8 if is_number(type) or type in TIME_TYPES else 24 for type in schema.types.values())
 
 
 class MemoryShares(NamedTuple):
