@@ -5,6 +5,7 @@ The law is what allows this. A proved value does not depend on which other rows 
 
 from __future__ import annotations
 
+import gc
 import logging
 import math
 from collections import defaultdict
@@ -109,6 +110,7 @@ class BucketedBuild:
                 values = side_by_side([table.select([ROW]), *compute(rows, group.features, group.buckets)])
                 group.values.add(values, values_of(table[ROW]) // self._range_rows)
                 del table, rows, values
+                gc.collect()  # A sweep's arrays are held in cycles, which the command line seldom collects.
                 pa.default_memory_pool().release_unused()
             for spool in (group.rows, *group.buckets.spools.values()):
                 spool.remove()
