@@ -38,7 +38,7 @@ def difference(database: Database, before: Snapshot, after: Snapshot) -> Differe
     # Rows with one key are paired in the order of their values.
     numbered = f"select *, row_number() over (partition by {quoted(keys)} order by {quoted(shared)}) as __copy from"
     on = " and ".join(
-        f"a.{quote(name)}::varchar is not distinct from b.{quote(name)}::varchar" for name in (*keys, "__copy")
+        [*(f"({_compared(name, old, new, 'is not distinct from')})" for name in keys), "a.__copy = b.__copy"]
     )
     counts = ["a.__copy is null", "b.__copy is null", "a.__copy = b.__copy"]
     counts += [f"a.__copy = b.__copy and {_differs(name, old, new)}" for name in values]
@@ -82,7 +82,13 @@ def _differs(name: str, old: Schema, new: Schema) -> str:
     if types <= {"FLOAT", "DOUBLE"}:
         close = f"isfinite({a} - {b}) and abs({a} - {b}) <= 1e-9 * greatest(abs({a}), abs({b}))"
         return f"({a} is distinct from {b}) and not coalesce({close}, false)"
-    return f"({a}::varchar is distinct from {b}::varchar)"
+    return f"({_compared(name, old, new, 'is distinct from')})"
+
+
+def _compared(name: str, old: Schema, new: Schema, operator: str) -> str:
+    """As text, if the column's type has changed."""
+    cast = "::varchar" * (dict(old.columns)[name] != dict(new.columns)[name])
+    return f"a.{quote(name)}{cast} {operator} b.{quote(name)}{cast}"
 
 
 def _changes(before: Mapping[str, object], after: Mapping[str, object]) -> dict[str, str]:
