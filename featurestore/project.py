@@ -212,11 +212,11 @@ class Project:
         """
         from featurestore.snapshots.manifest import many_missing
 
-        if engine not in (None, "spark", *["duckdb"] * (spark is None)):
-            raise Error('`engine` is "duckdb" or "spark", and a session as `spark` needs the second.')
-        if engine == "spark" and spark is None:
-            require_spark()
         on_cluster = engine == "spark" or spark is not None
+        if engine not in (None, "spark" if on_cluster else "duckdb"):
+            raise Error('`engine` is "duckdb" or "spark", and a session as `spark` needs the second.')
+        if on_cluster and spark is None:
+            require_spark()
         with self._open(memory_limit=memory_limit, on_cluster=on_cluster, session=spark) as workspace:
             compiled = _dataset(workspace, dataset)
             target = _export_path(export, compiled)
@@ -432,11 +432,12 @@ class Project:
 def _built(workspace: Workspace, dataset: CompiledDataset, full_refresh: bool = False) -> Snapshot:
     from featurestore.snapshots.building import Build, build_snapshot
 
-    run = Build(workspace, dataset, full_refresh).run
     if workspace.inputs.on_cluster:
         from featurestore.distributed.building import ClusterBuild
 
         run = ClusterBuild(workspace, dataset).run
+    else:
+        run = Build(workspace, dataset, full_refresh).run
     with open_registry(workspace.state) as registry:
         snapshot = build_snapshot(workspace, dataset, full_refresh, run)
         registry.record_build(snapshot.manifest)

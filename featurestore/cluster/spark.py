@@ -18,10 +18,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from featurestore.cluster.tasks import Cluster, Flow, Item, Task, TaskSetup
+from featurestore.cluster.tasks import Cluster, Flow, Task, TaskSetup
 from featurestore.definitions.sql import literal
 from featurestore.errors import DataError, Error
-from featurestore.storage.parallel import Once, interruptible, stoppable
+from featurestore.storage.parallel import Item, Once, interruptible, stoppable
 
 log = logging.getLogger("featurestore")
 _OURS = r"featurestore:(\d):([\w+/=]+):"

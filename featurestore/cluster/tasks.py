@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import duckdb
 
@@ -19,10 +19,9 @@ from featurestore.errors import Error
 from featurestore.storage.database import Database
 from featurestore.storage.files import file_errors
 from featurestore.storage.memory import MemoryShares, bytes_per_row
+from featurestore.storage.parallel import Item, Result
 from featurestore.version import __version__
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Flow = Any
 """Work that has not run yet. What it yields is either collected, or regrouped as (pile, content) pairs."""
 
@@ -94,6 +93,6 @@ class Cluster(ABC):
     def run(self, work: Callable[[Task, Item], Result], items: Sequence[Item]) -> list[Result]:
         return self.collect(self.start(lambda task, item: [work(task, item)], items))
 
-    def tasks_for(self, rows: int, bytes_needed: int = 0) -> int:
+    def tasks_for(self, rows: int, bytes_needed: int) -> int:
         least = max(rows / self.settings.rows_per_task, bytes_needed / self.setup.memory.arrays)
         return 1 if least <= 1 else self.cores * math.ceil(least / self.cores)

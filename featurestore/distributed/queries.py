@@ -8,12 +8,13 @@ from typing import Any
 
 from sqlglot import exp
 
-from featurestore.cluster.tasks import Cluster, Result, Task
+from featurestore.cluster.tasks import Cluster, Task
 from featurestore.definitions.catalog import Schema
 from featurestore.distributed.dealing import Dealing, Readable, Ways, pile_sql, ways_of_query
 from featurestore.distributed.pieces import Deal, Parcel, Piece, most_varied, piles_for, received, united, unpacked
 from featurestore.engine.compiled import Compiled
 from featurestore.storage.database import blamed_on, no_rows
+from featurestore.storage.parallel import Result
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class QueryPlan:
     """Whether the query ends in DISTINCT and tasks may give equal rows, which must then be brought together."""
 
     def finished(self, rows: str) -> str:
-        """Of rows that have been."""
+        """The result, from rows of which equal ones have been brought together."""
         return f"(select distinct * from {rows})" if self.repeats else rows
 
 

@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict
 from featurestore.metrics.resampling import Estimate
 from featurestore.pages import notebook_table
 
+_SOONEST, _LATEST = dt.timedelta(days=30), dt.timedelta(days=365)
+
 
 class Record(BaseModel):
     model_config = ConfigDict(defer_build=True, protected_namespaces=())
@@ -166,6 +168,13 @@ class Run(Record):
     def _repr_html_(self) -> str:
         caption = f"Run {self.number}: {self.model.name} for `{self.label}`. On {self.split}: {self.result.support}"
         return notebook_table(caption, ("metric", "model, with its 95% interval", "baseline"), metric_rows(self))
+
+    @property
+    def due(self) -> dt.date:
+        """When to evaluate again. The model was seen to hold for one split's length, and is trusted for as long."""
+        first, last = map(dt.date.fromisoformat, self.calendar["splits"][self.split])
+        last = min(last, dt.date.fromisoformat(self.calendar["data_through"]))
+        return last + min(max(last - first + dt.timedelta(days=1), _SOONEST), _LATEST)
 
     @property
     def loss_name(self) -> str:

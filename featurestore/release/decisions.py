@@ -25,7 +25,6 @@ from featurestore.storage.parallel import Once
 LARGE_SHIFT = 0.25
 """The customary line for the population stability index."""
 _LARGE_RISE, _TOO_GOOD = 0.1, 0.99
-_SOONEST, _LATEST = dt.timedelta(days=30), dt.timedelta(days=365)
 
 
 class Reason(NamedTuple):
@@ -78,7 +77,7 @@ class Gate:
         incumbent = self._ledger.incumbent(run.dataset, run.label)
         reasons = [*_beats_the_baseline(run), self._beats(run, incumbent), *self._is_sound(run)]
         reasons.sort(key=lambda reason: reason.passed)
-        return Decision(run, incumbent, reasons, list(self._cautions(run)), due_date(run), list(_triggers(run)))
+        return Decision(run, incumbent, reasons, list(self._cautions(run)), run.due, list(_triggers(run)))
 
     def promote(self, run: Run) -> Decision:
         decision = self.decide(run)
@@ -162,13 +161,6 @@ def _beats_the_baseline(run: Run) -> Iterator[Reason]:
 
 def _is_above(figure: Figure, line: float) -> bool:
     return figure.low is not None and figure.low > line
-
-
-def due_date(run: Run) -> dt.date:
-    """The model was seen to hold for the length of one split, so it is trusted for as long again."""
-    first, last = map(dt.date.fromisoformat, run.calendar["splits"][run.split])
-    last = min(last, dt.date.fromisoformat(run.calendar["data_through"]))
-    return last + min(max(last - first + dt.timedelta(days=1), _SOONEST), _LATEST)
 
 
 def _triggers(run: Run) -> Iterator[str]:

@@ -25,7 +25,6 @@ from featurestore.evaluation.cohort import start_of
 from featurestore.evaluation.records import Run
 from featurestore.inputs.frames import FRAME, selected_columns
 from featurestore.release.contests import changed_since
-from featurestore.release.decisions import due_date
 from featurestore.snapshots.manifest import definitions_of
 from featurestore.snapshots.rows import check_rows, rows_in_order
 from featurestore.snapshots.serving import features_for
@@ -88,6 +87,6 @@ class Scorer:
                 f"{early:,}",
                 through,
             )
-        if late := int((micros(as_of) >= start_of((due := due_date(self._run)) + _A_DAY)).sum()):
+        if late := int((micros(as_of) >= start_of((due := self._run.due) + _A_DAY)).sum()):
             log.warning("%s rows lie after %s, when the model was due to be evaluated again.", f"{late:,}", due)
         return artifacts.stamped(shown, self._model.predict(predictors), self._run)
