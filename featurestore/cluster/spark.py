@@ -89,7 +89,6 @@ class Spark(Cluster):
         return list(self._job(flow.collect, "See its logs. If a task ran out of memory, lower --memory-limit."))
 
     def copy_table(self, table: str, folder: Path) -> list[Path]:
-        """Have the workers write a table of the catalogue as Parquet, so that a build sees one state of it."""
         session = self.session
         self._job(lambda: session.table(table).write.parquet(f"file://{folder}"), "Check the table's name.")
         if not (files := sorted(folder.glob("*.parquet"))):

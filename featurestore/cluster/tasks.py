@@ -90,6 +90,10 @@ class Cluster(ABC):
     def collect(self, flow: Flow) -> list[Any]:
         """In order of task. A task's Error is raised here."""
 
+    @abstractmethod
+    def copy_table(self, table: str, folder: Path) -> list[Path]:
+        """Have the workers write a table of the catalogue as Parquet, so that a build sees one state of it."""
+
     def run(self, work: Callable[[Task, Item], Result], items: Sequence[Item]) -> list[Result]:
         return self.collect(self.start(lambda task, item: [work(task, item)], items))
 

@@ -39,7 +39,10 @@ class Workspace:
     database: Database
     inputs: Inputs
     compiler: Compiler
-    cluster: Cluster
+
+    @property
+    def cluster(self) -> Cluster:
+        return self.inputs.cluster
 
     def require_data(self, compiled: Compiled) -> None:
         """That each source it needs has rows to give, with the types that are recorded for them."""
@@ -102,4 +105,4 @@ def open_workspace(
             ) as inputs,
         ):
             arrays = MemoryShares.of(memory or database.memory).arrays
-            yield Workspace(settings, state, arrays, database, inputs, Compiler(definitions, inputs, database), spark)
+            yield Workspace(settings, state, arrays, database, inputs, Compiler(definitions, inputs, database))

@@ -19,7 +19,6 @@ class Call:
     order: list[exp.Expr] = field(default_factory=list)
     filter: exp.Expr | None = None
     distinct: bool = False
-    ignores_nulls: bool = False
 
 
 def read_call(node: exp.Expr) -> Call:
@@ -46,7 +45,6 @@ def whole_call(function: exp.Expr) -> exp.Expr:
 def _add_argument(call: Call, argument: exp.Expr | None) -> None:
     if isinstance(argument, exp.Order | exp.IgnoreNulls | exp.RespectNulls):
         call.order = argument.expressions or call.order
-        call.ignores_nulls |= isinstance(argument, exp.IgnoreNulls)
         _add_argument(call, argument.this)
     elif isinstance(argument, exp.Distinct):
         call.distinct = True

@@ -48,7 +48,7 @@ class Evaluation:
     """Of one label. Making one checks that it can be done, and looks at no outcome after train."""
 
     def __init__(self, study: Study, label: str, reporting: Reporting) -> None:
-        self._study, self._reporting, self.cohort = study, reporting, study.cohort(label)
+        self._study, self.cohort = study, study.cohort(label)
         self.split = reported_split(study, reporting.final)
         self.rows, self._train = self.cohort.split(self.split), self.cohort.split("train")
         self._require("train", why_unfit(self._train.usable))

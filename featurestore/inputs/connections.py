@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 import duckdb
 
-from featurestore.cluster.spark import Spark
+from featurestore.cluster.tasks import Cluster
 from featurestore.definitions.catalog import VARCHAR
 from featurestore.definitions.definition import ReadOptions
 from featurestore.definitions.sql import quote
@@ -52,7 +52,7 @@ class Connections:
 
     addresses: Mapping[str, str]
     allowed: Callable[[str], Path]
-    spark: Spark
+    cluster: Cluster
     _open: dict[str, Connection] = field(default_factory=dict)
     _stack: ExitStack = field(default_factory=ExitStack)
 
@@ -68,7 +68,7 @@ class Connections:
             # Spark's settings can run code, which a stranger's pull request must not.
             if not job.rows:
                 raise Absent("Lint does not start Spark.")
-            return self.spark.copy_table(job.table, job.target)
+            return self.cluster.copy_table(job.table, job.target)
         with _without_secrets(self.addresses[name]):
             if name not in self._open:
                 self._open[name] = self._stack.enter_context(closing(self._connect(name, job.rows)))

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from featurestore.cluster.spark import Spark
+from featurestore.cluster.tasks import Cluster
 from featurestore.definitions.catalog import VARCHAR, Schema, fold
 from featurestore.definitions.definition import RawInput, ReadOptions
 from featurestore.definitions.sql import quote
@@ -90,7 +90,7 @@ class Inputs:
     addresses: Mapping[str, str]
     database: Database
     needs_data: bool
-    spark: Spark
+    cluster: Cluster
     on_cluster: bool
     """Whether large inputs are to stay away from this process."""
 
@@ -103,7 +103,7 @@ class Inputs:
     def _connections(self) -> Connections:
         from featurestore.inputs.connections import Connections
 
-        return Connections(self.addresses, lambda path: self._allowed(path, self._root / path), self.spark)
+        return Connections(self.addresses, lambda path: self._allowed(path, self._root / path), self.cluster)
 
     def close(self) -> None:
         if "_connections" in vars(self):
@@ -182,14 +182,18 @@ class Inputs:
                 f"select count(*), coalesce(sum(md5_number_lower(t::varchar)), 0) from {rows} as t"
             )[0]
 
-        if not (self.on_cluster and table.files and table.rows > self.spark.settings.broadcast_rows):
+        if not (self.on_cluster and table.files and table.rows > self.cluster.settings.broadcast_rows):
             return sums(self.database, table.relation)
-        slices = [table.over(*own[:2]) for own in table.files.slices(self.database, self.spark.settings.rows_per_task)]
-        return tuple(map(sum, zip(*self.spark.run(lambda task, rows: sums(task.database, rows), slices), strict=True)))
+        slices = [
+            table.over(*own[:2]) for own in table.files.slices(self.database, self.cluster.settings.rows_per_task)
+        ]
+        return tuple(
+            map(sum, zip(*self.cluster.run(lambda task, rows: sums(task.database, rows), slices), strict=True))
+        )
 
     def file_digests(self, paths: Sequence[Path]) -> list[str]:
         if self.on_cluster and sum(path.stat().st_size for path in paths) > _WORTH_HASHING_ELSEWHERE:
-            return self.spark.run(lambda _, path: file_digest(path), paths)
+            return self.cluster.run(lambda _, path: file_digest(path), paths)
         return file_digests(paths)
 
     def _from_files(self, table: InputTable, files: Partitions, options: ReadOptions, inclusive: bool) -> None:

@@ -104,4 +104,5 @@ class Pairing:
 
     history: exp.Query = field(compare=False)
     history_sql: str
+    """What it is compared by."""
     keys: tuple[Key, ...]

@@ -35,6 +35,9 @@ class InProcess(Cluster):
     def collect(self, flow):
         return flow()
 
+    def copy_table(self, table, folder):
+        raise AssertionError("Only Spark has a catalogue.")
+
     def _run(self, work, *arguments):
         with self.setup.task("here", 1) as task:
             return list(work(task, *arguments))
