@@ -23,7 +23,7 @@ from featurestore.storage.database import typed
 from featurestore.storage.parallel import lazily
 
 _COMPANY = 2_000
-"""A full run as written has the chosen rows and this many others, since a range join over all may take hours."""
+"""What is not proved may depend on other spine rows. A range join over all may take hours, so it gets this many."""
 
 
 class _Runs(NamedTuple):
@@ -67,9 +67,10 @@ class FeatureReplay:
         tables = {source: histories.table(source, through) for source in timed_sources(feature)}
         self._chosen = chosen_rows(self._database, feature, every, tables, effort)
         self._rows, self._is_chosen = new_name("rows"), f"{NUMBER} in (select unnest({self._chosen}::bigint[]))"
+        company = _COMPANY if given is None or any(own.has_waived_errors for own in feature.lineage()) else 0
         self._database.execute(f"""
             create table {self._rows} as from {every}
-            order by not {self._is_chosen}, {effort.shuffled(NUMBER)} limit {len(self._chosen) + _COMPANY}
+            order by not {self._is_chosen}, {effort.shuffled(NUMBER)} limit {len(self._chosen) + company}
         """)
         self._stage, self._spine_rows = Stage(histories, feature, through, self._rows), self._chosen_rows()
 

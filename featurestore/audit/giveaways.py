@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 
 from featurestore.audit.report import Notice
@@ -11,6 +12,7 @@ from featurestore.definitions.catalog import BOOLEAN, is_number
 from featurestore.definitions.sql import quote
 from featurestore.engine.compiled import Compiled
 from featurestore.storage.database import Database
+from featurestore.storage.parallel import in_parallel
 
 _NEARLY = 0.99
 _ENOUGH = 20
@@ -21,23 +23,31 @@ def giveaways(
     database: Database, giver: Compiled, columns: pa.Table, label: str, values: pa.ChunkedArray
 ) -> Iterator[Notice]:
     """`values` are the label's, NULL unless observed, for the same rows as the columns."""
-    table = columns.append_column("__label", values)
+    observed = np.flatnonzero(np.array(values.is_valid()))
+    looked_at = np.sort(np.random.default_rng(0).permutation(observed)[:_LOOKED_AT])
+    table = columns.append_column("__label", values).take(looked_at)
     types = database.describe("from __table", __table=table).types
     kind = types.pop("__label")
-    rows = f"(from (from __table where __label is not null) using sample reservoir({_LOOKED_AT} rows) repeatable (0))"
     measure, sql = ("ROC AUC", _AUC) if kind == BOOLEAN else ("rank correlation", _CORRELATION)
-    for name, type in types.items() if kind == BOOLEAN or is_number(kind) else ():
-        value = quote(name) if type == BOOLEAN or is_number(type) else _mean_label_by(quote(name))
-        ranks = (f"rank() over (order by {v}) + (count(*) over (partition by {v}) - 1) / 2" for v in ("v", "__label"))
-        ranked = (
-            "select __label, {} as r, {} as label_r".format(*ranks)
-            + f" from (select __label, {value} as v from {rows})"
-        )
-        strength, enough = database.execute(f"{sql} from ({ranked})", __table=table)[0]
-        if enough >= _ENOUGH and strength >= _NEARLY:
+
+    def strength_of(name: str) -> float:
+        value = quote(name) if types[name] == BOOLEAN or is_number(types[name]) else _mean_label_by(quote(name))
+        rows = f"(select __label, {value} as v from __table)"
+        ranked = f"(select __label, {_rank('v')} as r, {_rank('__label')} as label_r from {rows})"
+        strength, enough = database.execute(f"{sql} from {ranked}", __table=table)[0]
+        return float(strength) if enough >= _ENOUGH else 0
+
+    names = list(types) if kind == BOOLEAN or is_number(kind) else []
+    for name, strength in zip(names, in_parallel(strength_of, names), strict=True):
+        if strength >= _NEARLY:
             message = f"`{name}` alone nearly gives `{label}` away, with a {measure} of {strength:.3f}."
             help = "Check that all it is made from was really known at `as_of`."
             yield Notice("label-giveaway", "warning", giver.name, giver.path, message, help)
+
+
+def _rank(column: str) -> str:
+    """Equal values share the mean of their ranks."""
+    return f"(rank() over (order by {column}) + count(*) over (order by {column})) / 2"
 
 
 def _mean_label_by(category: str) -> str:

@@ -21,6 +21,7 @@ from featurestore.storage.database import blamed_on
 NUMBER = "__number"
 TICK = dt.timedelta(microseconds=1)
 _NAMES = itertools.count()
+_VARIABLE_TYPES = {str: "varchar", int: "bigint", dt.datetime: "timestamp"}
 _MAY_READ_CLOCK = re.compile(r"\b(now|today|age|ago)\b|current_|localtime|transaction_timestamp", re.IGNORECASE)
 # Temporary macros hide DuckDB's own, and only from the connection that makes them.
 _STOPPED_CLOCK = "".join(
@@ -128,12 +129,12 @@ class Stage:
         """Without a cutoff nothing is rewound, and without a row the spine is whole."""
         variables = {"row": row, "anchor": anchor and anchor.source, "anchor_row": anchor and anchor.number}
         variables |= {"hidden": hidden and hidden.source, "hidden_row": hidden and hidden.number}
-        settings = {
-            name: "null" if value is None else literal(value) if isinstance(value, str) else value
+        variables |= vars(cutoff) if cutoff else {}
+        preamble = "".join(
+            f"set variable {quote(name)} = {literal(value)}::{_VARIABLE_TYPES[type(value)]};"
             for name, value in variables.items()
-        }
-        settings |= {name: f"timestamp '{time}'" for name, time in vars(cutoff).items()} if cutoff else {}
-        preamble = "".join(f"set variable {quote(name)} = {value};" for name, value in settings.items())
+            if value is not None
+        )
         reads_clock = cutoff and any(_MAY_READ_CLOCK.search(compiled.definition.sql) for compiled in self._views)
         return self._database.execute(f"{preamble}{_STOPPED_CLOCK if reads_clock else ''}{sql}")
 
