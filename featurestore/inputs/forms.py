@@ -102,7 +102,8 @@ FORMS = [
         r"[+-]?((0|[1-9]\d{0,14})|(0|[1-9]\d*)?\.\d+([eE][+-]?\d+)?|\d(\.\d*)?[eE][+-]\d+|[1-9]\d*\.|[Ii]nf(inity)?)",
         "try_cast({} as double)",
         POINT,
-        "ascii({}) between ascii('1') and ascii('9') and contains({}, '.') and not contains({}, '_')",
+        "ascii({}) between ascii('1') and ascii('9') and contains({}, '.') and not contains({}, '_') "
+        "and not contains({}, '.e') and not contains({}, '.E')",
     ),
     *_grouped(POINT, COMMA),
     *_grouped(COMMA, POINT),
