@@ -168,9 +168,11 @@ def progress() -> Iterator[None]:
 @contextmanager
 def _logging_to(handler: logging.Handler) -> Iterator[None]:
     log = logging.getLogger("featurestore")
+    level = log.level
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:
         yield
     finally:
         log.removeHandler(handler)
+        log.setLevel(level)
