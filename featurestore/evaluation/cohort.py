@@ -17,14 +17,14 @@ from featurestore.definitions.durations import DAY, parse_duration
 from featurestore.errors import Error, did_you_mean
 from featurestore.metrics.arguments import Floats, Mask
 from featurestore.metrics.follow_up import FollowUp
-from featurestore.storage.arrays import Array, micros, to_arrow
+from featurestore.storage.arrays import Array, micros
 
 _EPOCH = dt.date(1970, 1, 1)
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """Some rows of a table. `facts` is indexed by their numbers in it, and has times in microseconds.
+    """Some rows of a table. `facts` is indexed by their numbers in it, rising, and has times in microseconds.
 
     Its columns are `as_of`, `start` (the earliest `as_of` of the row's group), `known_at` (when its label has matured),
     `split`, `status` and `outcome`, and for a time-to-event label `days` and `event`.
@@ -57,7 +57,9 @@ class Cohort:
         return self.where(self.having("split", name))
 
     def columns(self, names: Sequence[str]) -> pa.Table:
-        return self.table.select(names).take(to_arrow(self.facts.index.to_numpy()))
+        chosen = np.zeros(len(self.table), bool)
+        chosen[self.facts.index] = True
+        return self.table.select(names).filter(chosen)
 
     @cached_property
     def usable(self) -> Cohort:

@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import ArrayLike
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, QuantileTransformer, StandardScaler
 
 from featurestore.errors import Error, did_you_mean
-from featurestore.evaluation.cohort import Cohort, floats, is_numeric, spelt
+from featurestore.evaluation.cohort import floats, is_numeric, spelt
 from featurestore.evaluation.encoders import ForwardTargetEncoder, FrequencyEncoder
 from featurestore.metrics.arguments import Floats
 
@@ -34,7 +35,7 @@ def choose_encodings(train: pa.Table, asked: Mapping[str, str]) -> tuple[Encodin
             left_out[name] = "it is neither a number nor a category"
         elif _has_no_values(column):
             left_out[name] = "it has no values in train"
-        elif (distinct := len(column.unique())) < 2:
+        elif (distinct := _distinct_count(column)) < 2:
             left_out[name] = "it is constant in train"
         elif wanted:
             encodings[name] = [_checked(name, wanted, column.type)]
@@ -49,6 +50,12 @@ def _has_no_values(column: pa.ChunkedArray) -> bool:
     return not (np.isfinite(floats(column)).any() if is_numeric(column.type) else len(column) - column.null_count)
 
 
+def _distinct_count(column: pa.ChunkedArray) -> int:
+    """Exact up to MOST_CATEGORIES. The first rows often show that there are more."""
+    count = len(column[:1000].unique())
+    return count if count > MOST_CATEGORIES else len(column.unique())
+
+
 def _checked(name: str, encoding: str, type: pa.DataType) -> str:
     if encoding not in OF_NUMBERS + OF_CATEGORIES:
         raise Error(
@@ -59,8 +66,11 @@ def _checked(name: str, encoding: str, type: pa.DataType) -> str:
     return encoding
 
 
-def design(table: pa.Table, encodings: Encodings, training: Cohort | None = None) -> pd.DataFrame:
-    """Numbers as floats and categories as text, then the columns that keep target encoding forward in time."""
+def design(table: pa.Table, encodings: Encodings, timing: Sequence[ArrayLike] = (0, 0, 0)) -> pd.DataFrame:
+    """Numbers as floats and categories as text, and then the `timing` that keeps target encoding forward in time.
+
+    For training rows, that is their `as_of`, when their labels were known, and their weights.
+    """
     columns = {}
     for name, (first, *_) in encodings.items():
         column = table[spelt(table, name, "The table")]
@@ -69,13 +79,13 @@ def design(table: pa.Table, encodings: Encodings, training: Cohort | None = None
         except pa.ArrowException:
             kind = "numbers" if first in OF_NUMBERS else "categories"
             raise Error(f"The model takes {kind} for `{name}`, which here is {column.type}. Convert it.") from None
-    timing = (training["as_of"], training["known_at"], training.weights) if training else (0, 0, 0)
-    return pd.DataFrame(columns | dict(zip(_TIMING, timing, strict=True))).astype(dict.fromkeys(_TIMING, float))
+    columns |= {name: np.full(len(table), values, float) for name, values in zip(_TIMING, timing, strict=True)}
+    return pd.DataFrame(columns, copy=False)
 
 
 def finite(column: pa.ChunkedArray) -> Floats:
     values = floats(column)
-    return np.where(np.isfinite(values), values, np.nan)
+    return np.where(endless, np.nan, values) if (endless := np.isinf(values)).any() else values
 
 
 def categories(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -27,7 +27,7 @@ def boosting(is_binary: bool) -> Any:
 
 
 def linear(is_binary: bool) -> Any:
-    return LogisticRegression(max_iter=1000) if is_binary else Ridge()
+    return LogisticRegression(solver="newton-cholesky") if is_binary else Ridge()
 
 
 def own_estimator(model: Any, cohort: Cohort) -> Any:

@@ -19,6 +19,7 @@ from sklearn.pipeline import Pipeline
 
 from featurestore.errors import Error
 from featurestore.evaluation import estimators
+from featurestore.evaluation.assessing import rarer_class, support_of
 from featurestore.evaluation.cohort import Cohort, day_of, start_of
 from featurestore.evaluation.encoding import Encodings, choose_encodings, design, encoder
 from featurestore.metrics.arguments import Floats
@@ -26,6 +27,7 @@ from featurestore.metrics.arguments import Floats
 log = logging.getLogger("featurestore")
 _HELD_BACK = 0.2
 _MOST_TREES, _PATIENCE = 400, 20
+_ENOUGH_ROWS, _ENOUGH_RARE, _LEAST_SHARE = 40_000, 4_000, 0.25
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,16 @@ class Model:
     def predict_rows(self, rows: Cohort) -> Floats:
         return self.predict(rows.columns(list(self.encodings)))
 
+    def unseen(self, table: pa.Table) -> dict[str, list[str]]:
+        """The values that train lacked, by column, where it had so few that a new one is a surprise."""
+        pipeline = self.estimator.estimator if isinstance(self.estimator, CalibratedClassifierCV) else self.estimator
+        one_hot = pipeline.named_steps["encode"].named_transformers_.get("category")
+        if one_hot is None:
+            return {}
+        frame = design(table, {name: self.encodings[name] for name in one_hot.feature_names_in_})
+        known = zip(one_hot.feature_names_in_, one_hot.categories_, strict=True)
+        return {name: new for name, values in known if (new := sorted({*frame[name].unique()} - {*values}))}
+
 
 def why_unfit(rows: Cohort) -> str | None:
     """Why nothing can be learnt from these usable rows."""
@@ -75,27 +87,53 @@ def why_unfit(rows: Cohort) -> str | None:
 def fit(recipe: Recipe, train: Cohort) -> Model:
     """The rows are usable ones. Those whose outcome is unknown count through the others' weights."""
     if isinstance(recipe.model, str) and recipe.model in estimators.NAMES:
-        return _fit(recipe, train, *_choose(recipe, train))
-    estimator = estimators.own_estimator(recipe.model, train)
-    return _fit(recipe, train, " ".join(repr(estimator).split()), estimator)
+        name, estimator = _choose(recipe, train)
+    else:
+        estimator = estimators.own_estimator(recipe.model, train)
+        name = " ".join(repr(estimator).split())
+    lesson = _Lesson(recipe, train)
+    if not lesson.encodings:
+        reasons = "".join(f"\n  {column}: {reason}" for column, reason in lesson.left_out.items())
+        raise Error(f"There is no predictor to learn `{train.label}` from. Add a feature to the dataset.{reasons}")
+    return lesson.teach(name, estimator)
 
 
 def _choose(recipe: Recipe, train: Cohort) -> tuple[str, Any]:
     """Try the models out on the end of train, having fitted them on what was known as it began."""
-    linear = "logistic" if train.is_binary else "linear", estimators.linear(train.is_binary)
-    boosting = estimators.boosting(train.is_binary)
+    is_binary = train.is_binary
+    linear = "logistic" if is_binary else "linear", estimators.linear(is_binary)
     if recipe.model in ("logistic", "linear"):
         return linear
     earlier, later = held_back(train)
-    if why_unfit(earlier) or why_unfit(later) or not _encodings(recipe, earlier)[0]:
-        return linear if recipe.model == "auto" else ("boosting", boosting)
-    trial = estimators.boosting(train.is_binary)
+    sample = _thinned(earlier)
+    trees = _trees_that_win(recipe, sample, later)
+    # Boosting gains more from more rows, so a loss on a sample settles nothing.
+    if trees is None and len(sample) < len(earlier):
+        trees = _trees_that_win(recipe, earlier, later)
+    if trees is not None:
+        return "boosting", estimators.boosting(is_binary).set_params(max_iter=trees)
+    return linear if recipe.model == "auto" else ("boosting", estimators.boosting(is_binary))
+
+
+def _trees_that_win(recipe: Recipe, earlier: Cohort, later: Cohort) -> int | None:
+    """The best number of trees. None if there can be no trial, or a linear model may be chosen and does as well."""
+    if why_unfit(earlier) or why_unfit(later) or not (lesson := _Lesson(recipe, earlier)).encodings:
+        return None
+    trial = estimators.boosting(earlier.is_binary)
     trial.set_params(early_stopping=True, max_iter=_MOST_TREES, n_iter_no_change=_PATIENCE)
-    boosted = _fit(recipe, earlier, "boosting", trial, stop_on=later)
-    boosting.set_params(max_iter=max(int(np.argmax(trial.validation_score_)), 1))
-    if recipe.model == "auto" and _error(_fit(recipe, earlier, *linear), later) <= _error(boosted, later):
-        return linear[0], estimators.linear(train.is_binary)
-    return "boosting", boosting
+    boosted = lesson.teach("boosting", trial, stop_on=later)
+    if recipe.model == "auto":
+        rival = lesson.teach("linear", estimators.linear(earlier.is_binary))
+        if _error(rival, later) <= _error(boosted, later):
+            return None
+    return max(int(np.argmax(trial.validation_score_)), 1)
+
+
+def _thinned(rows: Cohort) -> Cohort:
+    """Enough of the rows to choose a model by. Few are dropped where the rarer class is small."""
+    rare = rarer_class(support_of(rows))
+    share = max(_LEAST_SHARE, _ENOUGH_ROWS / max(len(rows), 1), _ENOUGH_RARE / max(rare, 1))
+    return rows.where(np.random.default_rng(0).random(len(rows)) < share)
 
 
 def held_back(rows: Cohort) -> tuple[Cohort, Cohort]:
@@ -108,29 +146,31 @@ def _error(model: Model, rows: Cohort) -> float:
     return float(np.average((model.predict_rows(rows) - rows["outcome"]) ** 2, weights=rows.weights))
 
 
-def _encodings(recipe: Recipe, train: Cohort) -> tuple[Encodings, dict[str, str]]:
-    return choose_encodings(train.where(~train.lost).columns(recipe.predictors), recipe.encode)
+class _Lesson:
+    """Training rows, made ready once for any number of estimators."""
 
+    def __init__(self, recipe: Recipe, train: Cohort) -> None:
+        known = train.where(~train.lost)
+        table = known.columns(recipe.predictors)
+        self.encodings, self.left_out = choose_encodings(table, recipe.encode)
+        self._weights, self._is_weighted = train.weights[~train.lost], train.follow_up is not None
+        self._frame = design(table, self.encodings, (known["as_of"], known["known_at"], self._weights))
+        self._outcome = _outcome(known)
 
-def _fit(recipe: Recipe, train: Cohort, name: str, estimator: Any, stop_on: Cohort | None = None) -> Model:
-    encodings, left_out = _encodings(recipe, train)
-    if not encodings:
-        reasons = "".join(f"\n  {column}: {reason}" for column, reason in left_out.items())
-        raise Error(f"There is no predictor to learn `{train.label}` from. Add a feature to the dataset.{reasons}")
-    known = ~train.lost
-    frame, outcome = design(train.columns(list(encodings)), encodings, train)[known], _outcome(train)[known]
-    arguments = {estimators.weight_argument(estimator): train.weights[known]} if train.follow_up else {}
-    with _blamed_on(name):
-        if estimators.picks_own_columns(estimator):
-            encode = _named_columns(encodings)
-        else:
-            encode = encoder(encodings, len(frame), takes_gaps=isinstance(estimator, estimators.BOOSTERS))
-        numbers = encode.fit_transform(frame, outcome)
-        if stop_on:
-            later = encode.transform(design(stop_on.columns(list(encodings)), encodings))
-            arguments |= {"X_val": later, "y_val": _outcome(stop_on), "sample_weight_val": stop_on.weights}
-        estimator.fit(numbers, outcome, **arguments)
-    return Model(Pipeline([("encode", encode), ("model", estimator)]), encodings, name, left_out)
+    def teach(self, name: str, estimator: Any, stop_on: Cohort | None = None) -> Model:
+        encodings = self.encodings
+        arguments = {estimators.weight_argument(estimator): self._weights} if self._is_weighted else {}
+        with _blamed_on(name):
+            if estimators.picks_own_columns(estimator):
+                encode = _named_columns(encodings)
+            else:
+                encode = encoder(encodings, len(self._frame), takes_gaps=isinstance(estimator, estimators.BOOSTERS))
+            numbers = encode.fit_transform(self._frame, self._outcome)
+            if stop_on:
+                later = encode.transform(design(stop_on.columns(list(encodings)), encodings))
+                arguments |= {"X_val": later, "y_val": _outcome(stop_on), "sample_weight_val": stop_on.weights}
+            estimator.fit(numbers, self._outcome, **arguments)
+        return Model(Pipeline([("encode", encode), ("model", estimator)]), encodings, name, self.left_out)
 
 
 def _named_columns(encodings: Encodings) -> Any:

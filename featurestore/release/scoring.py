@@ -89,4 +89,6 @@ class Scorer:
             )
         if late := int((micros(as_of) >= start_of((due := self._run.due) + _A_DAY)).sum()):
             log.warning("%s rows lie after %s, when the model was due to be evaluated again.", f"{late:,}", due)
+        for name, values in self._model.unseen(predictors).items():
+            log.warning("The model never saw `%s` be %s. Check the spelling.", name, listed(values, most=5))
         return artifacts.stamped(shown, self._model.predict(predictors), self._run)

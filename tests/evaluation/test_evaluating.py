@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from featurestore import Error, metrics
-from featurestore.evaluation import artifacts
+from featurestore.evaluation import artifacts, fitting
 from featurestore.evaluation.encoders import ForwardTargetEncoder
 from featurestore.evaluation.study import Study
 from featurestore.storage.files import StateFolder
@@ -100,6 +100,15 @@ def test_purging_at_an_origin_is_what_a_split_there_would_do(shop, label):
 
     instant = pd.Timestamp("2024-07-01").value // 1000
     pd.testing.assert_frame_equal(facts(shop(splits={}), instant), facts(shop()))
+
+
+def test_boosting_is_not_ruled_out_by_a_sample(shop, monkeypatch):
+    frame = orders()
+    frame["cost"] += 3 * (frame["noise"].abs() > 1)
+    for name, value in {"_ENOUGH_ROWS": 30, "_ENOUGH_RARE": 0, "_LEAST_SHARE": 0}.items():
+        monkeypatch.setattr(fitting, name, value)
+    (run,) = shop(frame).evaluate(label="cost")
+    assert run.model.name == "boosting"
 
 
 def test_rows_cut_short_count_through_weights(shop):

@@ -101,7 +101,7 @@ def test_every_look_at_the_test_period_is_told(shop):
 
 
 @pytest.mark.parametrize("history", ["rolling", "frozen"])
-def test_scores_are_what_was_validated(shop, history, tmp_path_factory):
+def test_scores_are_what_was_validated(shop, history, tmp_path_factory, caplog):
     run = evaluated(store := shop(history=history), encode={"shop": "target"}, final=True)
     assert store.promote().release
     validated, rows = (
@@ -115,7 +115,9 @@ def test_scores_are_what_was_validated(shop, history, tmp_path_factory):
     assert min(store.score()["as_of"].to_pylist()) == dt.date(2025, 1, 1)
     folder = tmp_path_factory.mktemp("scores")
     rows.assign(colour="=unseen()", shop="new").to_csv(folder / "in.csv", index=False)
+    assert "never saw" not in caplog.text
     store.score(rows=folder / "in.csv", export=folder / "out.csv")
+    assert "never saw `colour` be `=unseen()`" in caplog.text and "`shop`" not in caplog.text
     exported = pd.read_csv(folder / "out.csv")
     assert exported.prediction.between(0, 1).all() and set(exported.colour) == {"'=unseen()"}
     with pytest.raises(Error, match="no column `size`"):
