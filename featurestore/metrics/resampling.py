@@ -34,7 +34,8 @@ class Estimate:
 
     def minus(self, other: Estimate) -> Estimate:
         """For two sets of rows, resampled with different seeds, or for the same rows with the same seed."""
-        return Estimate(self.value - other.value, self.draws - other.draws)
+        shared = min(len(self.draws), len(other.draws))
+        return Estimate(self.value - other.value, self.draws[:shared] - other.draws[:shared])
 
 
 def cluster_codes(clusters: ArrayLike | None, rows: int) -> NDArray[np.intp]:

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from featurestore import Error, metrics
-from featurestore.evaluation import artifacts, fitting
+from featurestore.evaluation import artifacts, assessing, fitting
 from featurestore.evaluation.encoders import ForwardTargetEncoder
 from featurestore.evaluation.study import Study
 from featurestore.storage.files import StateFolder
@@ -109,6 +109,15 @@ def test_boosting_is_not_ruled_out_by_a_sample(shop, monkeypatch):
         monkeypatch.setattr(fitting, name, value)
     (run,) = shop(frame).evaluate(label="cost")
     assert run.model.name == "boosting"
+
+
+def test_periods_with_unequal_numbers_of_resamples_are_compared(shop, monkeypatch):
+    monkeypatch.setattr(assessing, "_LEAST_RESAMPLES", 10)
+    monkeypatch.setattr(assessing, "_CELLS", 15_000)
+    (run,) = shop().evaluate(label="cost", model="linear")
+    first, second = run.periods
+    change = second.changes["rmse"]
+    assert change.low < change.value == second.figures["rmse"].value - first.figures["rmse"].value < change.high
 
 
 def test_rows_cut_short_count_through_weights(shop):
