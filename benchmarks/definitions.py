@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from benchmarks import CHECKOUT
 from benchmarks.scenarios import TIMELINES, Scenario
 from benchmarks.values import history_values
 
@@ -33,6 +39,21 @@ _LATEST = """\
 {{ feature(entity="customer", event_time="updated_at", known_at="updated_at") }}
 select * from {{ ref("%s") }}
 """
+
+
+@contextmanager
+def empty_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="benchmark-") as name:
+        yield Path(name)
+
+
+@contextmanager
+def project_folder(scenario: Scenario) -> Iterator[Path]:
+    with empty_folder() as folder:
+        # In another process, or the memory that this takes would count towards the peak of every later child.
+        subprocess.run([sys.executable, "-m", "benchmarks.data", scenario.to_json(), folder], cwd=CHECKOUT, check=True)
+        write_project(scenario, folder)
+        yield folder
 
 
 def write_project(scenario: Scenario, folder: Path) -> None:

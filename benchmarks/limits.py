@@ -10,15 +10,13 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import CHECKOUT, machine
 from benchmarks.arguments import positive_integer, positive_number
-from benchmarks.definitions import history_query, write_project
+from benchmarks.definitions import empty_folder, history_query, project_folder
 from benchmarks.markdown import memory, seconds, table
 from benchmarks.processes import Failed, Measurement, run_featurestore
 from benchmarks.scenarios import Scenario
@@ -45,7 +43,7 @@ def growth(effort: Effort) -> Rows:
     for histories, keys in (("skewed", "skewed keys"), ("one key", "all on one key")):
         times = []
         for rows in (effort.scaled(300_000), effort.scaled(3_000_000)):
-            with _project(Scenario("history", rows, histories)) as folder:
+            with project_folder(Scenario("history", rows, histories)) as folder:
                 measured = effort.median(lambda: _build_afresh(folder))
             times.append(measured.seconds)
             yield _row(f"Build {rows:,} invoices, {keys}", measured)
@@ -54,14 +52,14 @@ def growth(effort: Effort) -> Rows:
 
 def memory_limit(effort: Effort) -> Rows:
     rows = effort.scaled(30_000_000)
-    with _project(Scenario("history", rows)) as folder:
+    with project_folder(Scenario("history", rows)) as folder:
         measured = run_featurestore(folder, "build", "--memory-limit", "2GB")
     yield _row(f"Build {rows:,} invoices with `--memory-limit 2GB`, one run", measured)
 
 
 def rebuild(effort: Effort) -> Rows:
     rows = effort.scaled(1_000_000)
-    with _project(Scenario("history", rows)) as folder:
+    with project_folder(Scenario("history", rows)) as folder:
         yield _row(
             f"Build {rows:,} invoices again, unchanged", effort.median(lambda: run_featurestore(folder, "build"))
         )
@@ -69,7 +67,7 @@ def rebuild(effort: Effort) -> Rows:
 
 def startup(effort: Effort) -> Rows:
     def build_starter() -> Measurement:
-        with _folder() as folder:
+        with empty_folder() as folder:
             run_featurestore(folder, "init")
             return run_featurestore(folder, "build")
 
@@ -83,7 +81,7 @@ def lint(effort: Effort) -> Rows:
         random.Random(0).shuffle(cases)
         copies = list(itertools.islice(itertools.cycle(cases), effort.scaled(500)))
         leaky = sum(case.parent.parent.name == "leaky" for case in copies)
-        with _folder() as folder:
+        with empty_folder() as folder:
             for part in ("seeds", "sql"):
                 shutil.copytree(_CASES / "world" / part, folder / part)
             for number, case in enumerate(copies):
@@ -97,7 +95,7 @@ def lint(effort: Effort) -> Rows:
     # A query of one value has as many lines as the header and the rest of the query do.
     other_lines = history_query(1, "", "").count("\n")
     values = max(1, effort.scaled(3_000) - other_lines)
-    with _project(Scenario("history", rows=100, values=values)) as folder:
+    with project_folder(Scenario("history", rows=100, values=values)) as folder:
         title = f"Lint one definition of {values + other_lines:,} lines, an aggregate on each"
         yield _row(title, _lint(effort, folder, exit_code=0))
 
@@ -152,21 +150,6 @@ def _count_rejected(folder: Path) -> int:
 
 def _row(title: str, measured: Measurement) -> list[str]:
     return [title, seconds(measured.seconds), memory(measured.peak_bytes)]
-
-
-@contextmanager
-def _folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="benchmark-") as name:
-        yield Path(name)
-
-
-@contextmanager
-def _project(scenario: Scenario) -> Iterator[Path]:
-    with _folder() as folder:
-        # In another process, or the memory that this takes would count towards the peak of every later child.
-        subprocess.run([sys.executable, "-m", "benchmarks.data", scenario.to_json(), folder], cwd=CHECKOUT, check=True)
-        write_project(scenario, folder)
-        yield folder
 
 
 if __name__ == "__main__":
