@@ -15,7 +15,7 @@ from featurestore.compiler.fixing import Fix, proved_fixes
 from featurestore.compiler.lint import lint, merged, outcomes_of
 from featurestore.compiler.listing import Listing, listing, runnable_sql
 from featurestore.compiler.plain_sql import LabelTable, lint_plain_sql
-from featurestore.compiler.shares import shares
+from featurestore.compiler.shares import shares, with_needs
 from featurestore.compiler.workspace import Workspace, open_workspace
 from featurestore.definitions.headers import given_day
 from featurestore.diagnostics.findings import LintReport
@@ -93,12 +93,12 @@ class Project:
             return [listing(definition) for definition in workspace.compiler.definitions.values()]
 
     def lint(self, names: str | Iterable[str] = (), *, processes: int = 1) -> LintReport:
-        """Prove that no value uses the future: in the definitions named, or else in all.
+        """Prove that no value uses the future: in the definitions named and all that they need, or else in all.
 
         A large project can be shared among `processes`. A script then needs `if __name__ == "__main__":`.
         """
         with self._open(needs_data=False) as workspace:
-            chosen = _chosen(workspace, names)
+            chosen = with_needs(workspace.compiler.definitions, _chosen(workspace, names))
             own, *others = shares(workspace.compiler.definitions, chosen, processes)
             with in_other_processes(self.lint, others) as reports:
                 return merged([lint(workspace.compiler, own), *reports], chosen)
@@ -106,7 +106,7 @@ class Project:
     def fix(self, names: str | Iterable[str] = (), *, write: bool = True) -> list[Fix]:
         """Add the missing bounds, in each definition where there is one right way and the result is then proved."""
         with self._open(needs_data=False) as workspace:
-            chosen = _chosen(workspace, names)
+            chosen = with_needs(workspace.compiler.definitions, _chosen(workspace, names))
         fixes = proved_fixes(lambda texts: self._open(needs_data=False, texts=texts), chosen)
         with file_errors():
             for fix in fixes if write else ():

@@ -30,6 +30,12 @@ def leaky(tmp_path, monkeypatch):
     return world(tmp_path / "a, b", {"subject": UNBOUNDED}).path
 
 
+def test_a_named_dataset_answers_for_its_features(tmp_path):
+    store = world(tmp_path, {"subject": UNBOUNDED, "other": UNBOUNDED, "use": on_requests("subject")})
+    assert [error.definition for error in store.lint("use").errors] == ["subject"]
+    assert run(tmp_path, "lint", "use").exit_code == 1
+
+
 def test_full_and_concise(leaky):
     full, concise = (run(leaky, "lint", "--output-format", format) for format in ("full", "concise"))
     assert full.exit_code == concise.exit_code == 1

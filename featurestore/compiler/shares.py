@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from featurestore.definitions.definition import Definition
 from featurestore.definitions.headers import DatasetHeader
 from featurestore.definitions.loading import Definitions
 
@@ -13,13 +14,26 @@ _HEAD_START = 60
 """The first share is linted here, and this many are done while the other processes start."""
 
 
+def needs_of(definition: Definition) -> tuple[str, ...]:
+    header = definition.header
+    return (*((*header.features, *header.labels) if isinstance(header, DatasetHeader) else ()), *definition.refs)
+
+
+def with_needs(definitions: Definitions, names: Sequence[str]) -> list[str]:
+    """These and all that they need in turn, since a dataset is no safer than its features."""
+    found = dict.fromkeys(names)
+    for name in (pending := list(found)):
+        new = [other for other in needs_of(definitions[name]) if other in definitions and other not in found]
+        found |= dict.fromkeys(new)
+        pending += new
+    return list(found)
+
+
 def families(definitions: Definitions) -> dict[str, set[str]]:
     """For each definition, those that it is tied to by giving or taking a spine. Sources tie nothing together."""
     family = {name: {name} for name in definitions}
     for name, definition in definitions.items():
-        header = definition.header
-        listed = (*header.features, *header.labels) if isinstance(header, DatasetHeader) else ()
-        for other in (*listed, *definition.refs):
+        for other in needs_of(definition):
             if other in family and definitions[other].kind != "source" and family[other] is not family[name]:
                 smaller, larger = sorted((family[name], family[other]), key=len)
                 larger |= smaller
