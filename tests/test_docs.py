@@ -33,7 +33,10 @@ def test_the_definitions_build(tmp_path):
 
 def test_the_recipes_are_proved_and_pass_the_audit(tmp_path):
     Project.init(tmp_path)
-    files = {"seeds/entries.csv": "entry_id,race_date,entered_on,driver,place\n1,2024-03-02,2024-02-01,a,1"}
+    files = {
+        "seeds/entries.csv": "entry_id,race_id,driver,place\n1,1,a,1",
+        "seeds/races.csv": "race_id,race_date\n1,2024-03-02",
+    }
     store = project(tmp_path, files | {sql.split()[1]: sql for sql in blocks("docs/cookbook.md", "sql")})
     assert not store.lint().findings
     verdicts = store.audit("churn", rows=8).verdicts

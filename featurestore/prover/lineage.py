@@ -51,7 +51,7 @@ class Origin:
     def shape(self) -> int:
         """Equal for values that are computed alike."""
         if isinstance(self.node, exp.Column) and self.parts:
-            return self.parts[0].shape
+            return hash((self.parts[0].shape, self.matched_on)) if self.matched_on else self.parts[0].shape
         own = [value for value in self.node.args.values() if isinstance(value, str | exp.DType)]
         return hash(self.raw or (self.node.key, *own, *(part.shape for part in self.parts)))
 

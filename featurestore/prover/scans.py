@@ -199,7 +199,7 @@ class _SourceSymbols:
         source, row = self.source, value.args[0]
         for derived, base, micros in source.offsets:
             if name in (derived, base):
-                yield equal(self.value(derived, row), shift(self.value(base, row), micros))
+                yield same(self.value(derived, row), shift(self.value(base, row), micros))
         if name in source.outcomes and source.known_at:
             follows = at_most(_last_instant(self.value(source.known_at, row)), _last_instant(value))
             if source.revised and name == SUPERSEDED_AT:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import product
 
 from sqlglot import exp
@@ -139,6 +139,10 @@ class _ClockRules:
             f"`{name}` is declared {known}, but it is computed from `{raw.column}`, which is known only at `{other}`."
         )
         help = f"List it under `{other}` in `outcomes`, or compute it in a feature."
+        if name == raw.column and raw in self._columns[other].copies:
+            message = f"`{name}` is declared {known}, but the outcome clock `{other}` is a copy of it."
+            nothing = "0" if self._source.schema.types[name] == DATE else "interval 0 day"
+            help = f"Leave `{name}` out. Or, if it is scheduled ahead, write `{name} + {nothing} as {other}`."
         return Flaw(Rule.SOURCE_MIXES_CLOCKS, message, help, offset_of(origin.node))
 
     def _join_flaws(self, step: JoinStep) -> Iterator[Flaw]:
@@ -205,18 +209,19 @@ def _raws_outside(origin: Origin, shapes: set[int]) -> frozenset[Raw]:
 
 def _offsets(source: SourceTable, origins: dict[str, Origin]) -> Iterator[tuple[str, str, int]]:
     types = source.schema.types
-    times = {name: _without_offset(origins[name], types[name]) for name in origins if types.get(name) in TIME_TYPES}
-    first_with_base: dict[int, tuple[str, int]] = {}
+    timed = [name for name, origin in origins.items() if types.get(name) in TIME_TYPES and origin.raws]
+    times = {name: _without_offset(origins[name], types[name]) for name in timed}
+    first_with_base: dict[Hashable, tuple[str, int]] = {}
     for name, (base, micros) in times.items():
         other, other_micros = first_with_base.setdefault(base, (name, micros))
         if other != name:
             yield name, other, micros - other_micros
 
 
-def _without_offset(origin: Origin, type: str) -> tuple[int, int]:
-    """The shape of a time without the constants added to it, and their sum."""
+def _without_offset(origin: Origin, type: str, joins: frozenset[Origin] = frozenset()) -> tuple[Hashable, int]:
+    """A time without the constants added to it, and their sum. The outer joins that can make it NULL are part of it."""
     while isinstance(origin.node, exp.Column) and origin.parts:
-        origin = origin.parts[0]
+        origin, joins = origin.parts[0], joins.union(origin.matched_on)
     if isinstance(origin.node, exp.Add | exp.Sub):
         added, micros = origin.parts[1].node, None
         if isinstance(added, exp.Interval) and added.this.is_string and "." not in added.name:
@@ -225,6 +230,6 @@ def _without_offset(origin: Origin, type: str) -> tuple[int, int]:
         elif added.is_int and type == DATE:
             micros = int(added.to_py()) * DAY
         if micros is not None:
-            base, before = _without_offset(origin.parts[0], type)
+            base, before = _without_offset(origin.parts[0], type, joins)
             return base, before + (micros if isinstance(origin.node, exp.Add) else -micros)
-    return origin.shape, 0
+    return (origin.shape, joins), 0

@@ -138,3 +138,38 @@ def test_a_clock_derived_by_a_constant_is_bounded_through_the_other(tmp_path, bo
         "use": on_requests("ahead"),
     }
     assert world(tmp_path, files).lint().verdicts["ahead"] == verdict
+
+
+def bounded_on_the_event(tmp_path, query):
+    files = {
+        "matches": f"""
+            {{{{ source(key="id", event_time="due", known_at="issued", facts=["who"],
+                        outcomes={{"over": ["amount"]}}) }}}}
+            {query}""",
+        "form": """
+            {{ feature(entity="who") }}
+            select s.who, s.as_of, sum(m.amount) as total from {{ spine() }} as s
+            left join {{ ref("matches") }} as m on m.who = s.who and m.issued < s.as_of and m.due < s.as_of
+            group by all""",
+    }
+    return project(tmp_path, SEEDS | files).lint()
+
+
+def test_an_outcome_is_bounded_through_the_time_that_its_clock_is_derived_from(tmp_path):
+    assert not bounded_on_the_event(tmp_path, f"select *, due + 0 as over from {BILLS}").errors
+    (error,) = bounded_on_the_event(tmp_path, f"select *, due + 1 as over from {BILLS}").errors
+    assert error.definition == "form"
+
+
+def test_a_derived_clock_that_a_join_can_make_null_is_not_the_same_time(tmp_path):
+    query = f"""
+        select b.id, b.who, b.issued, b.amount, coalesce(p.at, date '2024-01-01') as due, p.over
+        from {BILLS} as b
+        left join (select bill, "at", coalesce("at", date '2024-01-01') + 0 as over from {PAYMENTS}) as p
+            on bill = id"""
+    assert bounded_on_the_event(tmp_path, query).verdicts["form"] == "rejected"
+
+
+def test_a_clock_that_copies_a_fact_is_told_how_to_mean_it(tmp_path):
+    report = bounded_on_the_event(tmp_path, f"select *, due as over from {BILLS}")
+    assert "`due + 0 as over`" in next(error.help for error in report.errors if error.definition == "matches")
