@@ -6,6 +6,8 @@ import datetime as dt
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from sqlglot import exp
+
 from featurestore.audit.causes import timed_sources
 from featurestore.audit.report import Shown
 from featurestore.audit.stage import NUMBER, Cutoff, Histories, SourceRowId, Stage, known_sql, new_name
@@ -59,7 +61,9 @@ def explain(workspace: Workspace, dataset: CompiledDataset, column: str, key: Ma
             f"{_chosen(dataset, key)}"
         )
         if (count := workspace.database.execute(f"select count(*) from {rows}")[0][0]) != 1:
-            cure = "Give `as_of` or another column as well." if count else "See its rows with `featurestore show`."
+            last_day = dataset.header.data_through
+            cure = f"Those after {last_day} are left out. " * bool(last_day) + "See its rows with `featurestore show`."
+            cure = "Give `as_of` or another column as well." if count else cure
             raise Error(f"{count or 'No'} rows of `{dataset.name}` have that key. {cure}")
     header = dataset.header
     through = header.data_through if feature.header.kind == "label" else header.history_through
@@ -100,6 +104,8 @@ class _Explainer:
         self._cutoff = Cutoff.of(feature, time)
         self._row: Shown = dict(zip(spine.names, texts, strict=True))
         self._value = self._without(None)
+        queries = (own.query for own in feature.lineage() if isinstance(own, CompiledFeature))
+        self._columns_read = {fold(column.name) for query in queries for column in query.find_all(exp.Column)}
 
     def explanation(self, column: str) -> Explanation:
         value = self._value[0]
@@ -135,4 +141,5 @@ class _Explainer:
             f"select {NUMBER}, {text} from {rows}, {NUMBER} limit {MOST_ROWS}", self._cutoff
         ):
             row = dict(zip(source.table.schema.names, values, strict=True))
-            yield number, {name: row[name] for name in (*source.table.key, *source.table.clocks)} | row
+            read = (name for name in row if name in self._columns_read)
+            yield number, {name: row[name] for name in (*source.table.key, *source.table.clocks, *read)}

@@ -10,6 +10,7 @@ from featurestore.audit import formats
 from featurestore.audit.explaining import Explanation
 from featurestore.audit.report import AuditReport, listing
 from featurestore.cli.plumbing import Invocation, echo_json
+from featurestore.errors import counted
 from featurestore.snapshots.comparing import Difference
 
 _COLOURS = {"clean": "green", "leaks": "red", "unstable": "yellow", "unchecked": None}
@@ -64,7 +65,7 @@ def print_difference(difference: Difference) -> None:
         "Inputs": difference.inputs,
         "Columns": difference.columns,
         "Calendar": {name: f"{before} became {after}" for name, (before, after) in difference.calendar.items()},
-        "Values changed": {name: f"in {count:,} rows" for name, count in difference.values_changed.items()},
+        "Values changed": {name: f"in {counted(count, 'row')}" for name, count in difference.values_changed.items()},
     }
     counts = f"{difference.rows_kept:,} kept, {difference.rows_added:,} added, {difference.rows_removed:,} removed"
     click.echo(f"Rows, matched on {', '.join(difference.matched_on)}: {counts}.")

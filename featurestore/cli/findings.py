@@ -12,6 +12,7 @@ from featurestore.cli.plumbing import Invocation, echo_json
 from featurestore.diagnostics.findings import Finding, LintReport
 from featurestore.diagnostics.formats import github_annotation, sarif
 from featurestore.diagnostics.rules import Rule
+from featurestore.errors import counted
 
 if TYPE_CHECKING:
     from featurestore.compiler.fixing import Fix
@@ -62,6 +63,4 @@ def verdict_line(report: LintReport) -> str:
     verdicts = Counter(judged.verdict for judged in report.definitions)
     counts = [f"{verdicts[name]} {name}" for name in ("proved", "waived", "rejected") if verdicts[name]]
     warnings = sum(finding.severity == "warning" for finding in report.findings)
-    return (", ".join(counts) or "No definitions") + (
-        f", with {warnings} warning{'s' * (warnings > 1)}." if warnings else "."
-    )
+    return (", ".join(counts) or "No definitions") + (f", with {counted(warnings, 'warning')}." if warnings else ".")

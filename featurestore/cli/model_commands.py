@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from featurestore.cli.plumbing import Invocation, echo_json, pairs, progress, verb
+from featurestore.errors import counted
 
 _label = click.option("--label", metavar="NAME", help="One label, if not all.")
 _DAY = click.DateTime(["%Y-%m-%d"])
@@ -37,7 +38,10 @@ def _fitting(command: Callable[..., None]) -> Callable[..., None]:
             help="number, rank, category, frequency, target or drop.",
         ),
         click.option(
-            "--model", default="auto", show_default=True, help="boosting, logistic, or an estimator's dotted path."
+            "--model",
+            default="auto",
+            show_default=True,
+            help="auto, boosting, logistic, linear, or an estimator's dotted path.",
         ),
         _label,
         click.argument("dataset", required=False),
@@ -159,7 +163,7 @@ def score(invocation: Invocation, dataset: str | None, **options: Any) -> None:
     else:
         print_rows(scores.slice(0, 10))
         click.echo(
-            f"Scored {len(scores):,} rows. "
+            f"Scored {counted(len(scores), 'row')}. "
             + (f"Wrote {options['export']}." if options["export"] else "--export writes them all.")
         )
 

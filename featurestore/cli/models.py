@@ -103,3 +103,5 @@ def print_decision(decision: Decision, verdict: str) -> None:
         click.echo(f"  {'pass' if reason.passed else 'FAIL'}  {reason.text}")
     for caution in decision.cautions:
         click.echo(f"  note  {caution}")
+    if decision.release:
+        click.echo(f"Evaluate it again before it scores rows after {decision.due}.")

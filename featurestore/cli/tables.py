@@ -13,6 +13,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from featurestore.errors import counted
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -69,7 +71,7 @@ def print_task_plans(plans: list[TaskPlan]) -> None:
 
 def print_summary(snapshot: Snapshot) -> None:
     manifest = snapshot.manifest
-    click.echo(f"{click.style(snapshot.dataset, bold=True)}: {len(snapshot):,} rows, snapshot {snapshot.id}")
+    click.echo(f"{click.style(snapshot.dataset, bold=True)}: {counted(len(snapshot), 'row')}, snapshot {snapshot.id}")
     counts = [(count["split"] or "(no split)", count) for count in manifest["counts"]]
     print_table(
         ("split", "first as_of", "last as_of", "rows"), ((n, c["first"], c["last"], c["rows"]) for n, c in counts)

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from featurestore.definitions.catalog import AS_OF, fold
 from featurestore.definitions.durations import DAY, parse_duration
-from featurestore.errors import Error, did_you_mean
+from featurestore.errors import Error, counted, did_you_mean
 from featurestore.metrics.arguments import Floats, Mask
 from featurestore.metrics.follow_up import FollowUp
 from featurestore.storage.arrays import Array, micros
@@ -130,7 +130,9 @@ def cohort_of(table: pa.Table, manifest: dict[str, Any], label: str) -> Cohort:
         return Cohort(label, table, facts.assign(outcome=(facts.event == 1).astype(float)), True)
     facts["outcome"] = floats(values)
     if (unusable := (facts.status == "observed") & ~np.isfinite(facts.outcome)).any():
-        raise Error(f"`{label}` is NaN or infinite in {unusable.sum():,} rows. Make it NULL there, as with `nullif`.")
+        raise Error(
+            f"`{label}` is NaN or infinite in {counted(unusable.sum(), 'row')}. Make it NULL there, as with `nullif`."
+        )
     is_flag = pa.types.is_integer(values.type) and facts.outcome.dropna().isin([0, 1]).all()
     return Cohort(label, table, facts, pa.types.is_boolean(values.type) or bool(is_flag))
 

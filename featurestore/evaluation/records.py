@@ -8,9 +8,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from featurestore.errors import counted
 from featurestore.metrics.resampling import Estimate
 from featurestore.pages import notebook_table
 
+LARGE_RISE = 0.1
+"""In the share of a predictor's values that are missing."""
 _SOONEST, _LATEST = dt.timedelta(days=30), dt.timedelta(days=365)
 
 
@@ -217,7 +220,7 @@ def seen_by(looks: list[Look]) -> str:
     which = ", ".join(f"run {look.run}" if look.run else "a backtest" for look in looks[:5]) + ", and more" * (
         len(looks) > 5
     )
-    return f"This test period has also been seen by {len(looks)} other model{'s' * (len(looks) > 1)} ({which})."
+    return f"This test period has also been seen by {counted(len(looks), 'other model')} ({which})."
 
 
 def metric_rows(run: Run) -> list[tuple[str, Figure, str]]:

@@ -46,9 +46,12 @@ def selected_columns(frame: Any, needed: Mapping[str, str], label: str) -> pa.Ta
     table = as_arrow(frame[wanted] if wanted and hasattr(frame, "iloc") else frame, label)
     names = {fold(name): name for name in table.column_names}
     if absent := [name for name in needed if name not in names]:
-        name, others = absent[0], f" It also lacks {listed(absent[1:])}." if absent[1:] else ""
-        hint = did_you_mean(name, present or names)
-        raise Error(f"{label} has no column `{name}`, which {needed[name]} needs. {hint}{others}")
+        name, *others = absent
+        if others:
+            raise Error(f"{label} lacks the columns {listed(absent)}. It has {listed(present or names)}.")
+        raise Error(
+            f"{label} has no column `{name}`, which {needed[name]} needs. {did_you_mean(name, present or names)}"
+        )
     return table.select([names[name] for name in needed]).rename_columns(list(needed))
 
 

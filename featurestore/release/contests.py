@@ -65,7 +65,8 @@ def _require_alike(first: Run, other: Run) -> None:
 
     for (what, ours), theirs in zip(terms(first).items(), terms(other).values(), strict=True):
         if ours != theirs:
-            cure = "Their figures answer different questions. Evaluate both under one dataset."
+            how = "with `--final`, or both without" if what == "reported splits" else "under one dataset"
+            cure = f"Their figures answer different questions. Evaluate both {how}."
             raise NotComparable(
                 f"Runs {first.number} and {other.number} have different {what}: {ours} and {theirs}. {cure}"
             )

@@ -16,7 +16,7 @@ from featurestore.engine.compiled import CompiledDataset
 from featurestore.errors import listed
 from featurestore.evaluation import artifacts
 from featurestore.evaluation.ledger import Ledger
-from featurestore.evaluation.records import Figure, Run, seen_by, shown
+from featurestore.evaluation.records import LARGE_RISE, Figure, Run, seen_by, shown
 from featurestore.pages import notebook_table
 from featurestore.release.contests import NotComparable, against_incumbent, changed_since
 from featurestore.snapshots.manifest import definitions_of
@@ -24,7 +24,7 @@ from featurestore.storage.parallel import Once
 
 LARGE_SHIFT = 0.25
 """The customary line for the population stability index."""
-_LARGE_RISE, _TOO_GOOD = 0.1, 0.99
+_TOO_GOOD = 0.99
 
 
 class Reason(NamedTuple):
@@ -95,9 +95,12 @@ class Gate:
             return Reason(
                 False, f"It cannot be compared with {whom}: {why}. `featurestore retire` takes that one out of service."
             )
-        beats = (advantage.value or 0) > 0
         gain = f"on the same {rows:,} rows, its gain in {run.loss_name} is {advantage:.2g}"
-        return Reason(beats, f"It {'beats' if beats else 'does not beat'} {whom}: {gain}.")
+        if _is_final_look_at(run, incumbent) and (advantage.high or 0) >= 0:
+            return Reason(True, f"It is the final look at {whom}, and no worse: {gain}.")
+        if (advantage.value or 0) <= 0:
+            return Reason(False, f"It does not beat {whom}: {gain}.")
+        return Reason(True, f"It beats {whom}: {gain}{'' if _is_above(advantage, 0) else ', which may be chance'}.")
 
     def _is_sound(self, run: Run) -> Iterator[Reason]:
         if run.model.unreleasable:
@@ -135,6 +138,15 @@ class Gate:
         yield from (f"{found.path}: {found.message}" for found in audit.findings if found.severity != "error")
         for name in (name for name in run.versions if audit.verdicts.get(name) in ("unstable", "unchecked")):
             yield f"In the audit, `{name}` is {audit.verdicts[name]}."
+
+
+def _is_final_look_at(run: Run, incumbent: Run) -> bool:
+    """The same fit, which has only been calibrated since, can be expected to tie."""
+
+    def fit(one: Run) -> object:
+        return one.snapshot_id, one.model.name, one.model.encodings
+
+    return (incumbent.split, run.split) == ("validation", "test") and fit(run) == fit(incumbent)
 
 
 def _beats_the_baseline(run: Run) -> Iterator[Reason]:
@@ -176,6 +188,6 @@ def _triggers(run: Run) -> Iterator[str]:
         yield f"RMSE on newly matured rows rises above {shown(figures['rmse'].high)}."
     yield (
         f"Another predictor's stability index passes {LARGE_SHIFT}, or a missing or cold-start share rises by "
-        f"{_LARGE_RISE * 100:.0f} points."
+        f"{LARGE_RISE * 100:.0f} points."
     )
     yield "A feature, the label, or the way that a source is recorded changes."

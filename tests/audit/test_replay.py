@@ -170,6 +170,8 @@ def test_explain(tmp_path):
     assert "rate is 0 for who <b>" in run(tmp_path, "explain", "rows", "rate", "--key", "id=F").stdout
     with pytest.raises(Error, match="3 rows of `rows` have that key"):
         store.explain("rows", "rate", {"who": "17"})
+    (counting,) = project(tmp_path, FILES | history("count(b.id)")).explain("rows", "rate", {"id": "F"}).sources
+    assert "late" in evidence.used[0] and "late" not in counting.used[0]
 
 
 def test_diff(tmp_path):

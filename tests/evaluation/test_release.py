@@ -51,6 +51,31 @@ def test_a_model_must_beat_the_baseline_and_the_incumbent(shop):
     )
 
 
+def test_the_final_look_at_the_incumbent_replaces_it(shop):
+    store = shop()
+    assert store.promote(evaluated(store).number).release
+    final = evaluated(store, final=True)
+    decision = store.promote(final.number)
+    assert decision.release and any("final look at the incumbent" in reason.text for reason in decision.reasons)
+    with pytest.raises(Error, match="both with `--final`"):
+        store.compare([1, final.number])
+
+
+def test_scoring_doubts_rows_unlike_those_validated(shop, caplog, tmp_path_factory):
+    store = shop()
+    store.promote(evaluated(store).number)
+    rows = store.show().to_pandas("validation")[["shop", "as_of", "size", "colour", "noise"]]
+    store.score(rows=rows)
+    assert "missing" not in caplog.text
+    store.score(rows=rows.assign(shop="new"))
+    assert "values of `return_rate` are missing" in caplog.text
+    rows.assign(shop=7).to_csv(path := tmp_path_factory.mktemp("rows") / "in.csv", index=False)
+    with pytest.raises(Error, match=r"in\.csv: `shop` is BIGINT, and in the dataset it is VARCHAR"):
+        store.score(rows=path)
+    with pytest.raises(Error, match="lacks the columns `size`, `noise`"):
+        store.score(rows=rows.drop(columns=["size", "noise"]))
+
+
 def test_an_incumbent_is_measured_with_its_own_features_and_only_out_of_time(shop):
     first = evaluated(store := shop(), final=True)
     assert store.promote().release
