@@ -109,9 +109,7 @@ def _bound(node: exp.Expr, sides: Sides) -> Bound:
         number(right) if fixed_length(right) is None else fixed_length(right),
     )
     # With other numbers, DuckDB's rounding of floats could put a row on the other side of the limit.
-    whole = (
-        difference and limit is not None and limit == math.floor(limit) and (limit / difference.scale).denominator == 1
-    )
+    whole = difference and limit is not None and limit == math.floor(limit) and difference.reaches_exactly(limit)
     if difference and limit is not None and whole and rises_with_time(difference.spine):
         time, edge_sql = sides.as_integer(difference.side(difference.history)), difference.side(difference.spine)
         kind = _MIRRORED[kind] if difference.scale > 0 else kind

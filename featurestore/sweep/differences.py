@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
+import operator
+from collections.abc import Callable
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlglot import exp
 
@@ -13,6 +16,7 @@ from featurestore.definitions.sql import function_name, to_sql, unwrap
 from featurestore.sweep.folds import HISTORY, SPINE
 from featurestore.sweep.sides import Sides, sides_of
 
+Step = Callable[[Any, Any], Any]
 _ORIGIN = "date '1970-01-01'"
 _RISING_FUNCTIONS = ("date_add", "date_trunc", "datetrunc", "epoch_ms", "last_day", "time_bucket", "timezone", "year")
 
@@ -25,6 +29,16 @@ class Difference(NamedTuple):
     scale: Fraction = Fraction(1)
     unit: str | None = None
     """If set, each side is first counted in this part of the calendar."""
+    steps: tuple[tuple[Step, Fraction], ...] = ()
+    """How the scale is applied, which DuckDB does in floats."""
+
+    def reaches_exactly(self, limit: Fraction | int) -> bool:
+        """Whether some whole difference gives this number, with the rounding of each step."""
+        whole = limit / self.scale
+        value = float(limit / math.prod(step(Fraction(1), number) for step, number in self.steps))
+        for step, number in self.steps:
+            value = step(value, float(number))
+        return whole.denominator == 1 and value == limit
 
     def side(self, node: exp.Expr) -> str:
         return f"date_diff('{self.unit}', {_ORIGIN}, {to_sql(node)})" if self.unit else to_sql(node)
@@ -48,9 +62,9 @@ def difference_of(node: exp.Expr, sides: Sides) -> Difference | None:
         # Weeks are counted between the two times, and not from a fixed start.
         return _between(start, end, part.name.lower()) if unit and unit.days != 7 and times else None
     if name == "epoch" or (isinstance(node, exp.Extract) and node.name.lower() == "epoch"):
-        return _scaled(node.expression or node.expressions[0], Fraction(1, SECOND), sides)
+        return _scaled(node.expression or node.expressions[0], operator.truediv, Fraction(SECOND), sides)
     if isinstance(node, exp.Div | exp.Mul) and (factor := number(node.right)) and sides.type(to_sql(node)) == "DOUBLE":
-        return _scaled(node.left, factor if isinstance(node, exp.Mul) else 1 / factor, sides)
+        return _scaled(node.left, operator.mul if isinstance(node, exp.Mul) else operator.truediv, factor, sides)
     if type(node) is exp.Cast and node.to.this in (exp.DType.DOUBLE, exp.DType.BIGINT, exp.DType.INT):
         exact = node.to.this is exp.DType.DOUBLE or sides.type(to_sql(node.this)) in INTEGER_TYPES
         return difference_of(node.this, sides) if exact else None
@@ -67,9 +81,9 @@ def _between(start: exp.Expr, end: exp.Expr, unit: str | None) -> Difference | N
     return Difference(end, start, unit=unit) if SPINE in sides_of(end) else Difference(start, end, Fraction(-1), unit)
 
 
-def _scaled(node: exp.Expr, factor: Fraction, sides: Sides) -> Difference | None:
+def _scaled(node: exp.Expr, step: Step, factor: Fraction, sides: Sides) -> Difference | None:
     inner = difference_of(node, sides)
-    return inner and inner._replace(scale=inner.scale * factor)
+    return inner and inner._replace(scale=step(inner.scale, factor), steps=(*inner.steps, (step, factor)))
 
 
 def number(node: exp.Expr) -> Fraction | None:

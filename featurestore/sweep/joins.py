@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from featurestore.sweep.sides import Sides, reads_spine, shown, sides_of
 
 Order = Sequence[tuple[exp.Expr, bool, bool]]
 """For each key: the expression, whether its greatest value wins, and whether NULL does."""
+_CHANGED_BY_ARROW = re.compile(r"\b(BIT|VARIANT|TIME WITH TIME ZONE)\b")
 
 
 class RangeJoin:
@@ -38,6 +40,8 @@ class RangeJoin:
     def fold(self, fold: Fold) -> str:
         if not fold.pieces:
             raise CannotSweep("its conditions can never hold")
+        if fold.pieces[0].value and _CHANGED_BY_ARROW.search(type := self.sides.type(fold.pieces[0].value)):
+            raise CannotSweep(f"it aggregates values of type {type}", "Cast them to text.")
         name = self._plan.column_for(self.pairing, fold)
         if fold.kind == "pick" or fold.position != "between":
             self._plan.note_type(name, self.sides.type(fold.pieces[0].value))

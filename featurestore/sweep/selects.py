@@ -183,7 +183,7 @@ class SelectRewriter:
         if not query.args.get("from_") or not self._tables.is_history(first := query.args["from_"].this):
             return None
         joins, conditions, rest = self._tables.extend(first, query.args.get("joins") or [])
-        if rest or not tables_read(query):
+        if rest or not tables_read(query) or query.find(exp.Explode):
             return None
         return self._range_join(first, joins, [*conditions, *conjuncts(query.args.get("where"))])
 
@@ -289,7 +289,8 @@ class SelectRewriter:
             order = [key for key in order_of(select) if key[0] not in keys]
         else:
             keys, order = [], []
-        if group_aggregates(select) or not self._covers_the_spine(keys, aliases):
+        unnests = any(isinstance(node, exp.Explode) for node in in_own_query(select))
+        if unnests or group_aggregates(select) or not self._covers_the_spine(keys, aliases):
             change = "Aggregate them in the same SELECT, or keep one with `qualify row_number() over (...) = 1`."
             raise CannotSweep("the joined rows are used one by one", change)
         self._attach_first(join, join.restated(order), aliases, keeps_unmatched)

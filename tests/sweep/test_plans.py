@@ -74,6 +74,27 @@ def rounded(table):
     return {name: list(map(cell, values)) for name, values in table.to_pydict().items()}, table.schema
 
 
+KNOWN = '{{ ref("invoices") }} as i where i.customer_id = s.customer_id and i.issued_at < s.as_of'
+CORNERS = [
+    feature("count(i.amount) as x", "and date_diff('day', i.issued_at, s.as_of) / 1.1 >= 30"),
+    feature("max(i.invoice_id::bit)::varchar as x, max((i.issued_at::time || '+02')::timetz)::varchar as y"),
+    '{{ feature(entity="customer_id") }} '
+    f"select s.*, exists (select unnest(range(i.invoice_id * 0)) from {KNOWN}) as x from {{{{ spine() }}}} as s",
+    '{{ feature(entity="customer_id") }} '
+    "select distinct on (s.customer_id, s.as_of) s.*, unnest([i.invoice_id, 0]) as x "
+    f"from {{{{ spine() }}}} as s, {KNOWN} order by i.invoice_id, x",
+]
+
+
+@pytest.mark.parametrize("text", CORNERS, ids=range(len(CORNERS)))
+def test_what_a_sweep_would_get_wrong_is_left_as_written(tmp_path, use_sweep, text):
+    store = world(tmp_path, {"corner": text, "rows": dataset("corner")})
+    use_sweep(False)
+    expected = store.build().to_arrow()
+    use_sweep()
+    assert store.build(full_refresh=True).to_arrow() == expected
+
+
 SAFE = {path.stem: path for path in sorted(CASES.glob("leaks/safe/features/*.sql"))}
 
 
