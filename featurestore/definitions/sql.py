@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 from sqlglot import exp
@@ -10,6 +10,7 @@ from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.errors import ErrorLevel
 from sqlglot.generators.duckdb import DuckDBGenerator
 from sqlglot.parsers.duckdb import DuckDBParser
+from sqlglot.tokenizer_core import TokenType
 
 from featurestore.definitions.functions import AGGREGATES
 
@@ -35,6 +36,13 @@ class Verbatim(DuckDB):
         }
         # With "LIST" among these, `list(x)[1]` would be read as a list literal.
         ARRAY_CONSTRUCTORS: ClassVar[dict[str, Any]] = {"ARRAY": exp.Array}
+        EXTRACT_FUNCTIONS: ClassVar[dict[str, Any]] = {}
+
+        def _parse_in(self, this: exp.Expr | None, alias: bool = False) -> exp.In:
+            # `x in [...]` is not `x in (...)`: it passes over the NULLs in the list.
+            if self._match(TokenType.L_BRACKET, advance=False):
+                return self.expression(exp.In(this=this, field=self._parse_column()))
+            return super()._parse_in(this, alias)
 
     class Generator(DuckDBGenerator):
         # Or `string_agg(distinct x, ',')` would be written with its arguments in a tuple.
@@ -159,6 +167,15 @@ def from_items(select: exp.Select) -> list[exp.Expr]:
 def other_arguments(node: exp.Expr, *expected: str) -> list[str]:
     """The parts that the node has beyond these, which whoever reads it would overlook."""
     return [name for name, value in node.args.items() if value and name not in expected]
+
+
+def outline(node: exp.Expr) -> Hashable:
+    """All that a node says, but for what its children do."""
+
+    def of(argument: Any) -> Hashable:
+        return len(argument) if isinstance(argument, list) else isinstance(argument, exp.Expr) or argument
+
+    return node.key, tuple((name, of(value)) for name, value in node.args.items() if value is not None)
 
 
 def passed_through(query: exp.Expr) -> tuple[str, dict[str, str]] | None:

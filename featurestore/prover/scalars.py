@@ -19,6 +19,7 @@ from featurestore.definitions.sql import (
     lambda_parameters,
     offset_of,
     other_arguments,
+    outline,
     to_sql,
 )
 from featurestore.diagnostics.findings import Flaw
@@ -44,9 +45,8 @@ def evaluate(node: exp.Expr, frame: Frame) -> Both:
     if not isinstance(node, _OPAQUE):
         frame.proof.flaws.append(wall_clock(node) if reads_wall_clock(node) else not_understood(node))
         return opaque(object())
-    shape = tuple((name, _shape(value)) for name, value in node.args.items() if value is not None)
     nulls = _STRICT if isinstance(node, _OPAQUE_AND_STRICT) else Nulls.ANY_TIME
-    return opaque((node.key, shape), *[evaluate(part, frame) for part in node.iter_expressions()], nulls=nulls)
+    return opaque(outline(node), *[evaluate(part, frame) for part in node.iter_expressions()], nulls=nulls)
 
 
 def condition(node: exp.Expr, frame: Frame) -> Both:
@@ -66,10 +66,6 @@ def reads_wall_clock(node: exp.Expr) -> bool:
 def wall_clock(node: exp.Expr) -> Flaw:
     message = f"`{as_written(node)}` reads the time of the build, which lies in the future of every row."
     return Flaw(Rule.WALL_CLOCK, message, "Measure from `as_of` instead.", offset_of(node))
-
-
-def _shape(argument: Any) -> object:
-    return len(argument) if isinstance(argument, list) else isinstance(argument, exp.Expr) or argument
 
 
 def _column(node: exp.Column, frame: Frame) -> Both:
@@ -208,10 +204,13 @@ def _between(node: exp.Expr, frame: Frame) -> Both:
 def _in(node: exp.Expr, frame: Frame) -> Both:
     if node.args.get("query"):
         return frame.beyond_the_row(node, frame)
-    value = evaluate(node.this, frame)
-    options = [evaluate(part, frame) for part in node.iter_expressions() if part is not node.this]
-    if other_arguments(node, "this", "expressions") or len(options) > _DETAILED_BRANCHES or value.type is None:
-        return opaque(("in", bool(node.expressions)), value, *options, type=BOOLEAN)
+    value, listed = evaluate(node.this, frame), node.args.get("field")
+    is_list = isinstance(listed, exp.Array) and all(isinstance(part, exp.Literal) for part in listed.expressions)
+    parts = listed.expressions if listed and is_list else [p for p in node.iter_expressions() if p is not node.this]
+    options = [evaluate(part, frame) for part in parts]
+    plain = is_list or not other_arguments(node, "this", "expressions")
+    if not plain or not 0 < len(options) <= _DETAILED_BRANCHES or value.type is None:
+        return opaque(("in", plain), value, *options, type=BOOLEAN)
     return disjunction([equals(frame.proof, value, option) for option in options])
 
 
@@ -256,6 +255,8 @@ def _extreme_time(values: Sequence[Both], frame: Frame, least: bool) -> Both:
 
 
 _NAMED_PARTS = ("epoch", "year", "month")
+_SEE_AN_INTEGERS_WIDTH = ("bin", "bit_count", "hash", "hex", "to_hex", "typeof")
+"""A cast between integers leaves a value's term as it is, so these are told apart by how they are written."""
 _RETURN_TYPES = {"make_date": DATE} | dict.fromkeys(
     ("make_timestamp", "strptime", "to_timestamp", "try_strptime"), TIMESTAMP
 )
@@ -268,7 +269,8 @@ def _call(node: exp.Expr, frame: Frame) -> Both:
     elif name not in SCALAR_FUNCTIONS:
         help = "Only functions whose result depends on their arguments alone are proved. Use another, or waive this."
         frame.proof.flaws.append(not_understood(node, f"The function `{name}`", help))
-    return call(name, [evaluate(argument, frame) for argument in node.expressions], frame)
+    values = [evaluate(argument, frame) for argument in node.expressions]
+    return opaque(to_sql(node), *values) if name in _SEE_AN_INTEGERS_WIDTH else call(name, values, frame)
 
 
 def call(name: str, values: list[Both], frame: Frame) -> Both:

@@ -48,6 +48,7 @@ select k from ref.a union all by name select v as u, k from ref.b order by k, u 
 select * from ref.b pivot (sum(v) as s, count(*) as n for k in (1, 3 as three) group by t)
 select * from (pivot (select k, v, t from ref.b) on t in ('2024-01-02') using max(v))
 select * from (select k, v::double as v from ref.b) pivot (count(*) for v in (5, 6.0))
+select k not in [v, 2] as x, k in [] as y, v in [10, null] as z, extract(dow from t) as d from ref.a
 select v is not null = true as x, not k between 1 and 2 as y, 7 // 2 * -v as z, "K" as upper from ref.a
 """.strip().splitlines()
 
