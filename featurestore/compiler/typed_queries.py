@@ -61,6 +61,9 @@ class Typer:
         if not self._has_columns(bound, outputs):
             help = "Once its names are spelt out, it no longer has the same columns. Name each column and its table."
             return _unbound(parsed, outputs, not_understood(parsed, "The query", help))
+        if (unnest := bound.find(exp.Explode)) and not self._has_columns(_with_unnests_nested(bound), outputs):
+            help = "Unnest only lists, and read a struct's fields by name."
+            return _unbound(parsed, outputs, not_understood(unnest, "An `unnest` that gives several columns", help))
         for mismatch in mismatched_joins(bound, tables):
             raise mismatch
         return TypedQuery(bound, outputs)
@@ -115,6 +118,15 @@ def _from_duckdb(sql: str, error: Exception, at: object, help: str = "Correct th
     elif "VARCHAR" in message:
         help = "If a column was read as text, cast it in its source, or give `seed` or `file` its `types` or format."
     return Flaw(Rule.INVALID_DEFINITION, f"DuckDB refuses the query: {message}", help, offset)
+
+
+def _with_unnests_nested(query: exp.Query) -> exp.Query:
+    """Inside an expression, DuckDB refuses the `unnest` of a struct, which would move the columns after it."""
+    query = query.copy()
+    for unnest in list(query.find_all(exp.Explode)):
+        unnest.replace(holder := exp.Anonymous(this="coalesce"))
+        holder.set("expressions", [unnest, exp.Null()])
+    return query
 
 
 def _misspelling(parsed: exp.Query, columns: Mapping[str, list[str]], sources: list[SourceTable]) -> Flaw | None:

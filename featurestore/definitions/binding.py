@@ -210,7 +210,7 @@ def _with_column(item: exp.Expr, value: exp.Expr) -> exp.Expr:
 
 def _allow(node: exp.Expr, *expected: str) -> None:
     for name in other_arguments(node, *expected):
-        raise not_understood(node, name.strip("_s").replace("_", " ").upper())
+        raise not_understood(node, name.rstrip("_s").replace("_", " ").upper())
 
 
 def _as_select(node: exp.Expr) -> exp.Select:

@@ -49,14 +49,18 @@ def understood(name: str, arguments: list[Both]) -> Both | None:
 
 
 def _result_type(name: str, arguments: list[Both]) -> str | None:
-    types = [value.type for value in arguments]
+    """None unless it is certain: a DATE plus what may be a number or an interval may be a DATE or not."""
+    types = {value.type for value in arguments}
     if name not in ("+", "-", "*", "date_add"):
         return None
-    if set(types) <= INTEGER_TYPES:
+    if types <= INTEGER_TYPES:
         return "HUGEINT"
-    if DATE in types and set(types) & INTEGER_TYPES:
+    if name == "*":
+        return INTERVAL if INTERVAL in types else None
+    if DATE in types and types & INTEGER_TYPES:
         return DATE
-    return TIMESTAMP if set(types) & TIME_TYPES and (name != "-" or INTERVAL in types) else None
+    has_time_of_day = name != "-" and types & (TIME_TYPES - {DATE})
+    return TIMESTAMP if has_time_of_day or (INTERVAL in types and types & TIME_TYPES) else None
 
 
 def _literal(value: int | Duration) -> Term:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from sqlglot import exp
 
-from featurestore.definitions.sql import from_items, function_name, unwrap
+from featurestore.definitions.sql import from_items, function_name, outline, unwrap
 
 _PARSING = ("coalesce", "nullif", "replace", "strptime", "timezone", "to_timestamp", "trim", "try_strptime")
 
@@ -29,6 +29,8 @@ class Origin:
     alternatives: bool = False
     matched_on: tuple[Origin, ...] = ()
     """The conditions of the outer joins that decide whether the value is there."""
+    generated: bool = False
+    """It is one of several values that a row of the input gives, and so like no other."""
 
     @cached_property
     def raws(self) -> frozenset[Raw]:
@@ -52,8 +54,9 @@ class Origin:
         """Equal for values that are computed alike."""
         if isinstance(self.node, exp.Column) and self.parts:
             return hash((self.parts[0].shape, self.matched_on)) if self.matched_on else self.parts[0].shape
-        own = [value for value in self.node.args.values() if isinstance(value, str | exp.DType)]
-        return hash(self.raw or (self.node.key, *own, *(part.shape for part in self.parts)))
+        if self.generated:
+            return id(self)
+        return hash(self.raw or (outline(self.node), *(part.shape for part in self.parts)))
 
 
 class JoinStep(NamedTuple):
@@ -68,6 +71,8 @@ class Lineage:
 
     tables: dict[str, list[str]]
     filters: list[Origin] = field(default_factory=list)
+    unnested: list[Origin] = field(default_factory=list)
+    """The lists and series that decide how many rows there are."""
     joins: list[JoinStep] = field(default_factory=list)
     scans: list[str] = field(default_factory=list)
     """The input of each scan."""
@@ -116,14 +121,19 @@ class Lineage:
         elif isinstance(item.this, exp.Query):
             found = self.of_query(item.this, columns)
         else:
-            found = dict.fromkeys(item.alias_column_names, self._of(item, columns))
+            whole = self._of(item, columns)
+            self.unnested += () if item.find(exp.Values) else [whole]
+            found = {name: replace(whole, generated=True) for name in item.alias_column_names}
         return _renamed(found, item.alias_column_names)
 
     def _of(self, node: exp.Expr, columns: dict[tuple[str, str], Origin]) -> Origin:
         node = unwrap(node)
         if isinstance(node, exp.Column):
             return Origin(node, (columns[node.table, node.name],))
-        return Origin(node, tuple(self._of(part, columns) for part in node.iter_expressions()))
+        parts = tuple(self._of(part, columns) for part in node.iter_expressions())
+        origin = Origin(node, parts, generated=isinstance(node, exp.Explode))
+        self.unnested += [origin] * origin.generated
+        return origin
 
 
 def _renamed(origins: dict[str, Origin], names: list[str]) -> dict[str, Origin]:

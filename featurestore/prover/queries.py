@@ -62,8 +62,12 @@ class Interpreter:
 
         # Windows see the rows before QUALIFY, but their values matter only for the rows after it.
         rows = self._filter(rows, node.args.get("qualify"), frame, outer)
-        for call in (part for part in in_own_query(node) if isinstance(part, exp.Explode)):
-            rows, self._elements[id(call)] = self._unnest(rows, call, [call.this], frame)
+        unnests = [part for part in in_own_query(node) if isinstance(part, exp.Explode)]
+        # Side by side, the shorter lists are padded with NULLs.
+        padded = len({len(elements(call, [call.this], frame)) for call in unnests}) > 1
+        for call in unnests:
+            rows, element = self._unnest(rows, call, [call.this], frame)
+            self._elements[id(call)] = each(choice, shared(free_flag()), element, shared(NULL)) if padded else element
         fields = {("", output.alias): self._field(output, frame) for output in node.expressions}
         rows = self._distinct_and_limit(node, replace(rows, fields=fields), frame, outer)
         rows = with_agreed_fields(rows, outer)

@@ -129,6 +129,11 @@ class _ClockRules:
                 )
                 help = "Declare the column a fact if it is known with the row. Otherwise filter in a feature."
                 yield Flaw(Rule.SOURCE_FILTER, message + "on what happened later.", help, offset_of(test.node))
+        for listed in self._lineage.unnested:
+            if late := sorted(raw for raw in listed.influences if self._clocks_of(raw) or raw not in vouched):
+                message = f"How many rows there are depends on `{late[0].column}`, which is not a fact."
+                help = "Unnest it in a feature, or in a source of its own whose rows are known when it is."
+                yield Flaw(Rule.SOURCE_FILTER, message, help, offset_of(listed.node))
         for step in self._lineage.joins:
             yield from self._join_flaws(step)
 

@@ -9,7 +9,7 @@ from featurestore.compiler import shares
 from tests.support import CASES, on_requests, world
 
 PATHS = sorted(CASES.glob("leaks/*/*/*.sql"))
-NOT_UNDERSTOOD = {"rollup_total_across_the_spine", "whole_row_as_text"}
+NOT_UNDERSTOOD = {"rollup_total_across_the_spine", "struct_unnested_before_a_column", "whole_row_as_text"}
 RULES = {
     "all_time_maximum_then_bound": "all-time-statistic",
     "asof_credit_limit_inclusive": "inclusive-cutoff",

@@ -82,6 +82,10 @@ CASES = [
         source("units", key="line")
         + f"select line, units, issued, paid from {LINES} join {BILLS} on id = bill and paid > due",
     ),
+    (None, source("part", key="") + f"select *, unnest(string_split(who, ',')) as part from {BILLS}"),
+    ("source-filter", source("", "way", key="") + f"select *, unnest(string_split(method, ',')) as way from {BILLS}"),
+    ("source-filter", source("", "way") + f"from {BILLS} left join unnest(string_split(method, ',')) u(way) on true"),
+    ("not-understood", source("late") + f"select *, unnest({{'late': paid - due, 'x': 1}}) from {BILLS}"),
     ("source-mixes-clocks", source("settled") + f"select *, paid is not null as settled from {BILLS}"),
     ("source-mixes-clocks", source("copy") + f"select *, paid as copy from {BILLS}"),
     ("source-mixes-clocks", source("how", "method") + f"select *, method as how from {BILLS}"),
@@ -161,13 +165,20 @@ def test_an_outcome_is_bounded_through_the_time_that_its_clock_is_derived_from(t
     assert error.definition == "form"
 
 
-def test_a_derived_clock_that_a_join_can_make_null_is_not_the_same_time(tmp_path):
-    query = f"""
-        select b.id, b.who, b.issued, b.amount, coalesce(p.at, date '2024-01-01') as due, p.over
-        from {BILLS} as b
-        left join (select bill, "at", coalesce("at", date '2024-01-01') + 0 as over from {PAYMENTS}) as p
-            on bill = id"""
-    assert bounded_on_the_event(tmp_path, query).verdicts["form"] == "rejected"
+@pytest.mark.parametrize(
+    ("times", "join"),
+    [
+        (
+            "coalesce(p.at, date '2024-01-01') as due, p.over",
+            f"left join (select *, coalesce(\"at\", date '2024-01-01') + 0 as over from {PAYMENTS}) as p on bill = id",
+        ),
+        ("v.due, v.over", "cross join (values (b.due, b.due + 9)) as v(due, over)"),
+        ("if(who like 'a', due, due + 9) as due, if(who not like 'a', due, due + 9) as over", ""),
+    ],
+)
+def test_times_that_only_look_alike_are_not_taken_for_one(tmp_path, times, join):
+    report = bounded_on_the_event(tmp_path, f"select id, who, issued, amount, {times} from {BILLS} as b {join}")
+    assert report.verdicts["form"] == "rejected"
 
 
 def test_a_clock_that_copies_a_fact_is_told_how_to_mean_it(tmp_path):
