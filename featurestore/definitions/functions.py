@@ -43,7 +43,7 @@ STRICT_FUNCTIONS = _words("""
     make_timestamp microsecond millisecond minute mod month monthname multiply pow power quarter radians replace reverse
     right round rtrim second sign sin sinh sqrt starts_with strftime strlen strptime substr substring subtract tan tanh
     time_bucket to_days to_hours to_microseconds to_milliseconds to_minutes to_months to_quarters to_seconds
-    to_timestamp to_weeks to_years trim trunc try_strptime ucase upper week weekday weekofyear year yearweek
+    timezone to_timestamp to_weeks to_years trim trunc try_strptime ucase upper week weekday weekofyear year yearweek
 """)
 _LIST_OPERATIONS = _words("""
     aggr aggregate any_value append apply approx_count_distinct avg bit_and bit_or bit_xor bool_and bool_or cat concat
@@ -71,7 +71,7 @@ SCALAR_FUNCTIONS = (
         range reduce regexp_escape regexp_extract regexp_extract_all regexp_full_match regexp_matches regexp_replace
         regexp_split_to_array repeat right_grapheme round_even roundbankers row rpad sha1 sha256 signbit split
         split_part str_split str_split_regex string_split string_split_regex string_to_array strip_accents strpos
-        struct_concat struct_extract struct_insert struct_pack struct_update substring_grapheme suffix timezone
+        struct_concat struct_extract struct_insert struct_pack struct_update substring_grapheme suffix
         timezone_hour timezone_minute to_base to_base64 to_centuries to_decades to_hex to_json translate try typeof
         unhex unicode url_decode url_encode xor bit_position from_json_strict get_bit json_merge_patch json_quote
         json_structure make_timestamp_ns map_contains_entry not_ilike_escape not_like_escape row_to_json set_bit

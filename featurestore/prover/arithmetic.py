@@ -6,15 +6,16 @@ import datetime as dt
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from typing import Literal
 
 from featurestore.definitions.catalog import DATE, INTEGER_TYPES, TIME_TYPES, TIMESTAMP
 from featurestore.definitions.durations import DAY, SECOND, UNITS, Duration
-from featurestore.prover import periods
-from featurestore.prover.comparisons import INTERVAL, has_period, has_span
-from featurestore.prover.instants import Measure, add, instant, is_infinite, measure_of, shift, span, truncate
+from featurestore.prover import months, periods, ranges
+from featurestore.prover.comparisons import has_period, has_span
+from featurestore.prover.instants import INTERVAL, Measure, add, instant, is_infinite, measure_of, shift, span, truncate
 from featurestore.prover.terms import NULL, Nulls, Op, Term, apply
 from featurestore.prover.values import constant, constant_value, function, leaves, map_cases
-from featurestore.prover.worlds import Both, computed, each, opaque
+from featurestore.prover.worlds import Both, computed, each, opaque, shared
 
 _EPOCH = instant(dt.datetime(1970, 1, 1))
 _A_DAY, _A_MONTH = Duration(days=1), Duration(months=1)
@@ -51,6 +52,8 @@ def understood(name: str, arguments: list[Both]) -> Both | None:
 def _result_type(name: str, arguments: list[Both]) -> str | None:
     """None unless it is certain: a DATE plus what may be a number or an interval may be a DATE or not."""
     types = {value.type for value in arguments}
+    if name == "make_date":
+        return DATE
     if name not in ("+", "-", "*", "date_add"):
         return None
     if types <= INTEGER_TYPES:
@@ -77,7 +80,9 @@ def _plus(a: Term, b: Term, sign: int = 1) -> Term | None:
         return shift(a, sign * second * DAY, DATE)
     if (measure := _exact_measure(a)) and isinstance(second, int) and measure.unit.denominator == 1:
         return span(a.args[0], shift(a.args[1], sign * second * int(measure.unit)), measure, a.type or "")
-    return _plus(b, a) if sign > 0 and first is not None and second is None else periods.plus(a, b, sign)
+    if sign > 0 and first is not None and second is None:
+        return _plus(b, a)
+    return periods.plus(a, b, sign) or ranges.plus(a, b, sign) or months.plus(a, b, sign)
 
 
 def _minus(a: Term, b: Term) -> Term | None:
@@ -85,7 +90,8 @@ def _minus(a: Term, b: Term) -> Term | None:
         return span(b, a, Measure(Fraction(DAY)), "BIGINT")
     if {a.type, b.type} <= TIME_TYPES:
         return span(b, a, Measure(Fraction(1)), INTERVAL)
-    if (measure := _exact_measure(a)) and measure == measure_of(b) and a.args[0] is b.args[0]:
+    # Intervals are subtracted part by part, which leaves other days and hours than a difference of times has.
+    if (measure := _exact_measure(a)) and measure == measure_of(b) and a.args[0] is b.args[0] and a.type != INTERVAL:
         return span(b.args[1], a.args[1], measure, a.type or "")
     return _plus(a, b, sign=-1)
 
@@ -96,7 +102,7 @@ def _times(a: Term, b: Term) -> Term | None:
         return _literal(first * second)
     if isinstance(first, int) and isinstance(second, Duration):
         return _literal(second * first)
-    return periods.times(a, b) or periods.times(b, a)
+    return periods.times(a, b) or periods.times(b, a) or ranges.times(a, b) or ranges.times(b, a)
 
 
 def _divided(a: Term, b: Term) -> Term | None:
@@ -106,9 +112,33 @@ def _divided(a: Term, b: Term) -> Term | None:
     return None
 
 
+def _quotient(a: Term, b: Term) -> Term | None:
+    whole = {a.type, b.type} <= INTEGER_TYPES
+    return periods.quotient(a, b) or (
+        _rounded(exact, "trunc", "BIGINT") if whole and (exact := _divided(a, b)) else None
+    )
+
+
+def _rounding(name: Literal["trunc", "floor", "ceil"]) -> Rule:
+    return lambda value: (
+        periods.rounded(value, name) or (_rounded(value, name, "DOUBLE") if value.type == "DOUBLE" else None)
+    )
+
+
+def _rounded(value: Term, how: Literal["trunc", "floor", "ceil"], type: str) -> Term | None:
+    measure = _exact_measure(value)
+    return span(value.args[0], value.args[1], replace(measure, rounding=how), type) if measure else None
+
+
+def _whole_days(length: Term) -> Term | None:
+    if length.type != INTERVAL or not measure_of(length):
+        return None
+    return span(length.args[0], length.args[1], Measure(Fraction(DAY), rounding="trunc"), "BIGINT")
+
+
 def _exact_measure(term: Term) -> Measure | None:
     measure = measure_of(term)
-    return measure if measure and not measure.in_months and not measure.truncated else None
+    return measure if measure and not measure.in_months and not measure.rounding else None
 
 
 def _unit(part: Term) -> Duration | None:
@@ -135,7 +165,7 @@ def _date_diff(part: Term, start: Term, end: Term) -> Term | None:
     if not unit or not {start.type, end.type} <= TIME_TYPES:
         return None
     if unit.days == 7:  # Unlike the other parts, it counts whole weeks between the days and not Mondays passed.
-        measure, unit = Measure(Fraction(7 * DAY), truncated=True), _A_DAY
+        measure, unit = Measure(Fraction(7 * DAY), rounding="trunc"), _A_DAY
     else:
         measure = Measure(Fraction(unit.months or unit.fixed_micros), in_months=bool(unit.months))
     return span(truncate(start, unit), truncate(end, unit), measure, "BIGINT")
@@ -145,7 +175,7 @@ def _date_sub(part: Term, start: Term, end: Term) -> Term | None:
     unit = _unit(part)
     if not unit or unit.months or not {start.type, end.type} <= TIME_TYPES:
         return None
-    return span(start, end, Measure(Fraction(unit.fixed_micros), truncated=True), "BIGINT")
+    return span(start, end, Measure(Fraction(unit.fixed_micros), rounding="trunc"), "BIGINT")
 
 
 def _epoch(value: Term) -> Term | None:
@@ -180,7 +210,9 @@ def as_whole_number(value: Both, type: str, otherwise: Both) -> Both:
 
 
 def length_of(count: Both, length: Callable[[object], Duration | None]) -> Both | None:
-    """An interval, if its count is one of some literals that each give one."""
+    """An interval, if its count lies in a range, or is one of some literals that each give one."""
+    if count.agreed and (unit := length(1)) and (interval := ranges.times(count.real, constant(unit, INTERVAL))):
+        return shared(interval)
     lengths = {leaf: length(constant_value(leaf)) for leaf in leaves(count.real) if leaf is not NULL}
     if not count.agreed or not lengths or any(found is None for found in lengths.values()):
         return None
@@ -202,5 +234,12 @@ _RULES: dict[str, tuple[Rule, int]] = {
     "datesub": (_date_sub, 3),
     "epoch": (_epoch, 1),
     "last_day": (_last_day, 1),
+    "//": (_quotient, 2),
+    "floor": (_rounding("floor"), 1),
+    "trunc": (_rounding("trunc"), 1),
+    **dict.fromkeys(("ceil", "ceiling"), (_rounding("ceil"), 1)),
+    "day": (_whole_days, 1),
+    "make_date": (months.first_day, 3),
+    "month": (months.month, 1),
     **periods.RULES,
 }

@@ -18,9 +18,11 @@ from featurestore.definitions.catalog import (
 )
 from featurestore.definitions.durations import DAY, Duration
 from featurestore.prover.instants import INFINITY, instant, measure_of, shift, span_exceeds
+from featurestore.prover.months import is_month
 from featurestore.prover.periods import numbering_of
 from featurestore.prover.proof import CutoffBefore, Proof, if_obliged
-from featurestore.prover.terms import FALSE, NULL, TRUE, Nulls, Term, all_of, at_most, flag, negate
+from featurestore.prover.ranges import range_of
+from featurestore.prover.terms import FALSE, NULL, TRUE, Nulls, Term, all_of, any_of, at_most, flag, negate
 from featurestore.prover.values import (
     constant_value,
     equal,
@@ -34,7 +36,6 @@ from featurestore.prover.values import (
 )
 from featurestore.prover.worlds import Both, each, opaque, shared
 
-INTERVAL = "INTERVAL"
 _SENTINELS_FROM = dt.datetime(2050, 1, 1)
 
 
@@ -69,7 +70,7 @@ def has_span(value: Both) -> bool:
 
 
 def has_period(value: Both) -> bool:
-    return any(map(numbering_of, leaves(value.real)))
+    return any(numbering_of(leaf) or is_month(leaf) for leaf in leaves(value.real))
 
 
 def _compare(rule: Callable[[Term, Term], Term], a: Both, b: Both) -> Both:
@@ -81,7 +82,8 @@ def _neither_less(a: Term, b: Term) -> Term:
 
 
 def _less(a: Term, b: Term) -> Term:
-    if {a.type, b.type} <= TIME_TYPES or (numbering_of(a) and numbering_of(a) == numbering_of(b)):
+    alike = (numbering_of(a) and numbering_of(a) == numbering_of(b)) or (is_month(a) and is_month(b))
+    if alike or {a.type, b.type} <= TIME_TYPES:
         return at_most(a, b, -1)
     first, second = _number(a), _number(b)
     if first is not None and second is not None:
@@ -90,10 +92,16 @@ def _less(a: Term, b: Term) -> Term:
         return span_exceeds(b, first, or_equal=False)
     if second is not None and measure_of(a):
         return negate(span_exceeds(a, second, or_equal=True))
-    measure = measure_of(a)
-    if measure and measure == measure_of(b) and a.args[0] is b.args[0] and not measure.truncated:
+    measure, unknown = measure_of(a), flag(function("<"), a, b)
+    if measure and measure == measure_of(b) and a.args[0] is b.args[0] and not measure.rounding:
         return at_most(a.args[1], b.args[1], -1)
-    return flag(function("<"), a, b)
+    if measure and (numbers := range_of(b)):
+        surely, perhaps = (negate(span_exceeds(a, Fraction(end), or_equal=True)) for end in numbers[:2])
+    elif measure_of(b) and (numbers := range_of(a)):
+        perhaps, surely = (span_exceeds(b, Fraction(end), or_equal=False) for end in numbers[:2])
+    else:
+        return unknown
+    return any_of(surely, all_of(perhaps, unknown))
 
 
 def _number(term: Term) -> Fraction | None:

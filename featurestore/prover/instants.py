@@ -7,6 +7,7 @@ import functools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Literal
 
 from featurestore.definitions.catalog import DATE, TIMESTAMP
 from featurestore.definitions.durations import DAY, Duration
@@ -14,6 +15,7 @@ from featurestore.prover.grids import ANYWHERE, MIDNIGHTS, Grid, month_span
 from featurestore.prover.terms import Nulls, Op, Symbol, Term, all_of, apply, at_most, make
 from featurestore.prover.values import equal
 
+INTERVAL = "INTERVAL"
 _ORIGIN_TIME = dt.datetime(2000, 1, 3)
 _ORIGIN = apply(Symbol("origin", Nulls.NEVER, Grid(0)), type=TIMESTAMP)
 
@@ -68,6 +70,10 @@ def truncate(time: Term, unit: Duration) -> Term:
     if unit.months:
         if not offset and grid.months and grid.months % unit.months == 0:
             return shift(time, 0)
+        # Adding whole periods moves the period, wherever a month's end is clipped.
+        added = base.head.meaning
+        if not offset and isinstance(added, Duration) and added.months % unit.months == 0:
+            return add(truncate(base.args[0], unit), added)
     elif grid.step % unit.fixed_micros == 0:
         return shift(base, offset // unit.fixed_micros * unit.fixed_micros)
     return apply(_truncation(unit.months, unit.fixed_micros), shift(time, 0), type=TIMESTAMP)
@@ -102,7 +108,7 @@ def _month_addition(months: int, grid: Grid) -> Symbol:
     def congruent(a: Term, b: Term) -> tuple[Term, Term]:
         return equal(a.args[0], b.args[0]), equal(a, b)
 
-    return Symbol(f"add {months} months", Nulls.WITH_ARGUMENTS, grid, brackets, congruent)
+    return Symbol(f"add {months} months", Nulls.WITH_ARGUMENTS, grid, brackets, congruent, Duration(months))
 
 
 @dataclass(frozen=True)
@@ -112,7 +118,7 @@ class Measure:
     unit: Fraction
     """Microseconds or, with `in_months`, months. The arguments then are starts of such periods."""
     in_months: bool = False
-    truncated: bool = False
+    rounding: Literal["", "trunc", "floor", "ceil"] = ""
 
 
 def span(start: Term, end: Term, measure: Measure, type: str) -> Term:
@@ -121,7 +127,10 @@ def span(start: Term, end: Term, measure: Measure, type: str) -> Term:
 
 @functools.cache
 def _span(measure: Measure) -> Symbol:
-    return Symbol("span", Nulls.WITH_ARGUMENTS, meaning=measure)
+    def congruent(a: Term, b: Term) -> tuple[Term, Term]:
+        return all_of(*map(equal, a.args, b.args)), equal(a, b)
+
+    return Symbol("span", Nulls.WITH_ARGUMENTS, pairwise=congruent, meaning=measure)
 
 
 def measure_of(value: Term) -> Measure | None:
@@ -131,12 +140,13 @@ def measure_of(value: Term) -> Measure | None:
 def span_exceeds(value: Term, number: Fraction, or_equal: bool) -> Term:
     """That a span is greater than a number of its units."""
     measure, (start, end) = value.head.meaning, value.args
-    if not measure.in_months and not measure.truncated:
+    if not measure.in_months and not measure.rounding:
         return at_most(start, end, -_next_integer(number * measure.unit, or_equal))
     count = _next_integer(number, or_equal)
     if measure.in_months:
         return at_most(add(start, Duration(months=count * int(measure.unit))), end)
-    return at_most(start, end, -(count * int(measure.unit) if count > 0 else (count - 1) * int(measure.unit) + 1))
+    rounds_down = measure.rounding == "floor" or (measure.rounding == "trunc" and count > 0)
+    return at_most(start, end, -_next_integer((count if rounds_down else count - 1) * measure.unit, rounds_down))
 
 
 def _next_integer(number: Fraction, or_equal: bool) -> int:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlglot import exp
 
-from featurestore.definitions.catalog import TIME_TYPES, TIMESTAMP
 from featurestore.definitions.definition import STORE
 from featurestore.definitions.scopes import not_understood
 from featurestore.definitions.sql import group_aggregates, group_keys, in_own_query, select_item, unwrap
@@ -17,16 +15,16 @@ from featurestore.prover.comparisons import of_one_type
 from featurestore.prover.frames import Frame, Peers
 from featurestore.prover.joins import join
 from featurestore.prover.lemmas import with_a_clock, with_agreed_fields
-from featurestore.prover.literal_rows import elements, one_of
 from featurestore.prover.proof import Proof, Read
 from featurestore.prover.relations import Field, Relation, settle, summarised
 from featurestore.prover.scalars import condition, evaluate
 from featurestore.prover.scans import Scans
+from featurestore.prover.series import Series, one_of
 from featurestore.prover.subqueries import subquery
 from featurestore.prover.terms import NULL, TRUE, all_of, any_of, either, free_flag, negate, variable, watermark
-from featurestore.prover.values import choice, is_true, same
+from featurestore.prover.values import choice, same
 from featurestore.prover.windows import among_the_first, sort_key, window
-from featurestore.prover.worlds import Both, agree, each, opaque, shared
+from featurestore.prover.worlds import ALWAYS, Both, agree, each, opaque, shared
 
 
 class Interpreter:
@@ -62,12 +60,7 @@ class Interpreter:
 
         # Windows see the rows before QUALIFY, but their values matter only for the rows after it.
         rows = self._filter(rows, node.args.get("qualify"), frame, outer)
-        unnests = [part for part in in_own_query(node) if isinstance(part, exp.Explode)]
-        # Side by side, the shorter lists are padded with NULLs.
-        padded = len({len(elements(call, [call.this], frame)) for call in unnests}) > 1
-        for call in unnests:
-            rows, element = self._unnest(rows, call, [call.this], frame)
-            self._elements[id(call)] = each(choice, shared(free_flag()), element, shared(NULL)) if padded else element
+        rows = self._unnest_in_select(node, rows, frame)
         fields = {("", output.alias): self._field(output, frame) for output in node.expressions}
         rows = self._distinct_and_limit(node, replace(rows, fields=fields), frame, outer)
         rows = with_agreed_fields(rows, outer)
@@ -98,8 +91,9 @@ class Interpreter:
         elif isinstance(inner, exp.Values):
             rows = self._values(inner, outer)
         else:
-            rows, element = self._unnest(Relation(watermark(), {}), inner, inner.expressions, outer)
-            rows = replace(rows, fields={("", "element"): Field(element)})
+            first = watermark()
+            element, *conditions = Series(inner, inner.expressions, outer).element(shared(variable()))
+            rows = Relation(first, {("", "element"): Field(element)}, each(all_of, *conditions))
         return rows.named(node.alias, node.alias_column_names)
 
     def _values(self, node: exp.Expr, frame: Frame) -> Relation:
@@ -112,17 +106,19 @@ class Interpreter:
             fields["", str(place)] = Field(one_of(cells, row, rows) or unknown)
         return Relation(first, fields)
 
-    def _unnest(
-        self, rows: Relation, node: exp.Expr, arguments: Sequence[exp.Expr], frame: Frame
-    ) -> tuple[Relation, Both]:
-        """A row for each element of a list or a series, and that element."""
-        name, values = object(), [shared(variable()), *(evaluate(argument, frame) for argument in arguments)]
-        of_times = isinstance(node, exp.Anonymous) and values[1].type in TIME_TYPES
-        exists = each(is_true, opaque((name, "exists"), *values))
-        listed = one_of(elements(node, arguments, frame), values[0], name)
-        return replace(rows.where(exists), unique=None), listed or opaque(
-            name, *values, type=TIMESTAMP if of_times else None
-        )
+    def _unnest_in_select(self, select: exp.Select, rows: Relation, frame: Frame) -> Relation:
+        calls = [part for part in in_own_query(select) if isinstance(part, exp.Explode)]
+        lengths = []
+        for call in calls:
+            series = Series(call, [call.this], frame)
+            element, exists, holds = series.element(shared(variable()))
+            self._elements[id(call)] = element
+            rows = replace(rows.where(exists).where(holds if len(calls) == 1 else ALWAYS), unique=None)
+            lengths.append(series.length or object())
+        # Side by side, the shorter lists are padded with NULLs.
+        for call in calls if len(set(lengths)) > 1 else ():
+            self._elements[id(call)] = each(choice, shared(free_flag()), self._elements[id(call)], shared(NULL))
+        return rows
 
     def _filter(self, rows: Relation, clause: exp.Expr | None, frame: Frame, outer: Frame) -> Relation:
         if clause:

@@ -25,8 +25,9 @@ from featurestore.definitions.sql import (
 from featurestore.diagnostics.findings import Flaw
 from featurestore.diagnostics.rules import Rule
 from featurestore.prover.arithmetic import as_time, as_whole_number, length_of, understood
-from featurestore.prover.comparisons import INTERVAL, equals, less, literal_time, negated, of_one_type
+from featurestore.prover.comparisons import equals, has_span, less, literal_time, negated, of_one_type
 from featurestore.prover.frames import Frame
+from featurestore.prover.instants import INTERVAL
 from featurestore.prover.proof import Read
 from featurestore.prover.terms import FALSE, NULL, TRUE, Nulls, Term, all_of, any_of
 from featurestore.prover.values import choice, constant, constant_value, definite, is_false, is_null, is_true, truth
@@ -45,6 +46,10 @@ def evaluate(node: exp.Expr, frame: Frame) -> Both:
     if not isinstance(node, _OPAQUE):
         frame.proof.flaws.append(wall_clock(node) if reads_wall_clock(node) else not_understood(node))
         return opaque(object())
+    return _opaque(node, frame)
+
+
+def _opaque(node: exp.Expr, frame: Frame) -> Both:
     nulls = _STRICT if isinstance(node, _OPAQUE_AND_STRICT) else Nulls.ANY_TIME
     return opaque(outline(node), *[evaluate(part, frame) for part in node.iter_expressions()], nulls=nulls)
 
@@ -254,7 +259,8 @@ def _extreme_time(values: Sequence[Both], frame: Frame, least: bool) -> Both:
     return functools.reduce(better, values)
 
 
-_NAMED_PARTS = ("epoch", "year", "month")
+_NAMED_PARTS = {"epoch": "epoch"} | {part + s: part for part in ("year", "month", "day") for s in ("", "s")}
+_START_OF_TEXT = {4: "%Y", 7: "%Y-%m", 10: "%Y-%m-%d"}
 _SEE_AN_INTEGERS_WIDTH = ("bin", "bit_count", "hash", "hex", "to_hex", "typeof")
 """A cast between integers leaves a value's term as it is, so these are told apart by how they are written."""
 _RETURN_TYPES = {"make_date": DATE} | dict.fromkeys(
@@ -269,6 +275,8 @@ def _call(node: exp.Expr, frame: Frame) -> Both:
     elif name not in SCALAR_FUNCTIONS:
         help = "Only functions whose result depends on their arguments alone are proved. Use another, or waive this."
         frame.proof.flaws.append(not_understood(node, f"The function `{name}`", help))
+    if name == "left" and (period := _start_of_time(node.expressions[0], node.expressions[1], frame)):
+        return period
     values = [evaluate(argument, frame) for argument in node.expressions]
     return opaque(to_sql(node), *values) if name in _SEE_AN_INTEGERS_WIDTH else call(name, values, frame)
 
@@ -280,13 +288,17 @@ def call(name: str, values: list[Both], frame: Frame) -> Both:
         return each(choice, each(is_true, equals(frame.proof, *values)), shared(NULL), values[0])
     if name in ("least", "greatest") and len(values) < 6:
         times = [value for value in of_one_type(frame.proof, values) if value.real is not NULL]
-        if times and all(time.type in TIME_TYPES for time in times):
+        spans = len({time.type for time in times}) == 1 and all(map(has_span, times))
+        if spans or (times and all(time.type in TIME_TYPES for time in times)):
             return _extreme_time(times, frame, least=name == "least")
     if name.startswith("to_") and (unit := UNITS.get(name[3:])):
         exact = length_of(values[0], lambda count: unit * count if isinstance(count, int) else None)
         return exact or opaque(name, *values, nulls=_STRICT, type=INTERVAL)
-    if name in ("date_part", "datepart") and values[0].agreed and constant_value(values[0].real) in _NAMED_PARTS:
-        return call(str(constant_value(values[0].real)), values[1:], frame)
+    word = str(constant_value(values[0].real)).lower() if values and values[0].agreed else ""
+    if name in ("date_part", "datepart") and word in _NAMED_PARTS:
+        return call(_NAMED_PARTS[word], values[1:], frame)
+    if name == "timezone" and word == "utc" and values[-1].type in TIME_TYPES:
+        return as_time(values[-1], TIMESTAMP)
     nulls = _STRICT if name in STRICT_FUNCTIONS else Nulls.ANY_TIME
     return understood(name, values) or opaque(name, *values, nulls=nulls, type=_RETURN_TYPES.get(name))
 
@@ -297,7 +309,25 @@ def _operator(name: str) -> Callable[[Any, Frame], Both]:
 
 def _extract(node: exp.Expr, frame: Frame) -> Both:
     part, value = node.name.lower(), evaluate(node.expression, frame)
-    return call(part, [value], frame) if part in _NAMED_PARTS else opaque(("extract", part), value, nulls=_STRICT)
+    return call("date_part", [shared(constant(part, VARCHAR)), value], frame)
+
+
+def _at_time_zone(node: exp.Expr, frame: Frame) -> Both:
+    return call("timezone", [evaluate(node.args["zone"], frame), evaluate(node.this, frame)], frame)
+
+
+def _substring(node: exp.Expr, frame: Frame) -> Both:
+    from_the_start = node.args.get("start") == exp.Literal.number(1)
+    return (from_the_start and _start_of_time(node.this, node.args.get("length"), frame)) or _opaque(node, frame)
+
+
+def _start_of_time(text: exp.Expr, length: exp.Expr | None, frame: Frame) -> Both | None:
+    """The first characters of a time that is cast to text name its year, its month or its day."""
+    pattern = _START_OF_TEXT.get(int(length.to_py())) if length and length.is_int else None
+    if not pattern or type(text) is not exp.Cast or _CAST_TYPES.get(text.to.this) != VARCHAR:
+        return None
+    time = evaluate(text.this, frame)
+    return call("strftime", [time, shared(constant(pattern, VARCHAR))], frame) if time.type in TIME_TYPES else None
 
 
 def _operands(node: exp.Expr, frame: Frame) -> list[Both]:
@@ -324,6 +354,8 @@ _RULES: dict[type[exp.Expr], Callable[[Any, Frame], Both]] = {
     exp.Is: _is,
     exp.Anonymous: _call,
     exp.Extract: _extract,
+    exp.AtTimeZone: _at_time_zone,
+    exp.Substring: _substring,
     **dict.fromkeys((exp.Paren, exp.Alias, exp.Where), lambda node, frame: evaluate(node.this, frame)),
     **dict.fromkeys((exp.Cast, exp.TryCast), _cast),
     **dict.fromkeys((exp.Case, exp.If), _case),
@@ -332,12 +364,12 @@ _RULES: dict[type[exp.Expr], Callable[[Any, Frame], Both]] = {
     **dict.fromkeys((exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.NullSafeEQ, exp.NullSafeNEQ), _comparison),
 }
 _BEYOND_THE_ROW = (exp.AnonymousAggFunc, exp.Filter, exp.WithinGroup, exp.Window, exp.Query, exp.Exists, exp.Explode)
-_OPAQUE_AND_STRICT = (exp.Mod, exp.Pow, exp.Abs, exp.Like, exp.ILike, exp.AtTimeZone)
+_OPAQUE_AND_STRICT = (exp.Mod, exp.Pow, exp.Abs, exp.Like, exp.ILike)
 _OPAQUE = (
     *_OPAQUE_AND_STRICT,
     *(exp.Array, exp.Tuple, exp.Struct, exp.PropertyEQ, exp.Kwarg, exp.Map, exp.ToMap, exp.Bracket, exp.Slice, exp.Dot),
     *(exp.DPipe, exp.Glob, exp.RegexpLike, exp.RegexpFullMatch, exp.SimilarTo, exp.Escape, exp.StartsWith),
-    *(exp.Substring, exp.Trim, exp.StrPosition, exp.Collate, exp.JSONExtract, exp.JSONExtractScalar),
+    *(exp.Trim, exp.StrPosition, exp.Collate, exp.JSONExtract, exp.JSONExtractScalar),
     *(exp.BitwiseAnd, exp.BitwiseOr, exp.BitwiseNot, exp.BitwiseLeftShift, exp.BitwiseRightShift),
     *(exp.ArrayOverlaps, exp.ArrayContainsAll, exp.ArrayContainedBy),
 )

@@ -15,6 +15,7 @@ from featurestore.definitions.scopes import not_understood
 from featurestore.definitions.sql import other_arguments
 from featurestore.prover.bags import Site
 from featurestore.prover.frames import Frame, Peers
+from featurestore.prover.scalars import call as call_function
 from featurestore.prover.scalars import coalesce, evaluate
 from featurestore.prover.terms import FALSE, Nulls, Symbol, Term, all_of, any_of, at_most, flag, variable, variables_of
 from featurestore.prover.values import constant_value, equal, holds, is_null, is_true
@@ -58,10 +59,16 @@ def window(node: exp.Expr, frame: Frame) -> Both:
     if _is_next_time(call, arguments, order) and not peers.alike_in_both:
         return coalesce([_next_time(node, peers, order[0].value), *arguments[2:]], frame)
 
+    is_extreme = call.name in ("min", "max") and len(arguments) == 1 and arguments[0].type in TIME_TYPES
+    if is_extreme and not (order or spec or call.filter or peers.alike_in_both):
+        return _extreme_time(node, peers, arguments[0], least=call.name == "min")
+
     shifts = call.name in ("lag", "lead")
     picks = call.name in PICKING_AGGREGATES and len(arguments) <= (2 if shifts or call.name == "nth_value" else 1)
     values = [*arguments, *(evaluate(other, frame) for other in others), *edges.values()]
     reach = _reach(call, arguments, spec, edges, len(order)) if order else Reach("both")
+    if order and call.name == "first_value" and _starts_with_the_partition(node):
+        reach = Reach("before")
     own_order = {ordered.this for ordered in call.order}
     if call.name in WINDOW_FUNCTIONS and own_order and not (ordering and {key.this for key in ordering} <= own_order):
         reach = Reach("both")  # DuckDB breaks the ties of a function's own ORDER BY by sorting the whole partition.
@@ -134,6 +141,20 @@ def _is_distance(value: object) -> bool:
     if isinstance(value, Duration):
         return min(value.months, value.fixed_micros) >= 0
     return isinstance(value, int) and value >= 0
+
+
+def _starts_with_the_partition(node: exp.Expr) -> bool:
+    """Whether the first value is that of the partition's first row, however far ahead the frame reaches."""
+    spec = node.args.get("spec")
+    whole = spec and not spec.args.get("exclude") and {spec.text("start"), spec.text("end")} == {"UNBOUNDED"}
+    return bool(whole) and not node.find(exp.IgnoreNulls, exp.Filter)
+
+
+def _extreme_time(node: exp.Expr, peers: Peers, time: Both, least: bool) -> Both:
+    bag, (theirs,) = peers.bag(_site(node, peers, [], Reach("both")), time)
+    # The row is among its own peers, which the bag does not know.
+    found = bag.unless_unchanged([theirs], bag.extreme(theirs, least))
+    return call_function("least" if least else "greatest", [time, found], peers.frame)
 
 
 def _is_next_time(call: Call, arguments: list[Both], order: list[SortKey]) -> bool:

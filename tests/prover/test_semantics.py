@@ -1,6 +1,7 @@
 """What the prover believes of DuckDB's functions is what DuckDB does."""
 
 import datetime as dt
+import os
 import random
 
 import duckdb
@@ -43,6 +44,9 @@ def a_time(chance, depth=2):
             f"({inner}::date + {count})",
             f"least({inner}, {a_time(chance, 0)})",
             f"({inner} - to_days({count}))",
+            f"date_trunc('{unit}', {inner} - interval '{count} months')",
+            f"make_date(year({inner}), {chance.choice([f'month({inner})', 1])}, 1)",
+            f"({inner} at time zone 'UTC')",
         ]
     )
 
@@ -60,11 +64,20 @@ def a_comparison(chance):
             f"{a}::date - {b}::date + 1 {operator} {count}",
             f"epoch({a}::timestamp - {b}::timestamp) / 3600 {operator} {count * 12}",
             f"epoch({a}) - 86400 {operator} epoch({b})",
+            f"date_diff('day', {a}, {b}) // 7 {operator} {count}",
+            f"{chance.choice(['floor', 'ceil', 'trunc'])}(epoch({a}::timestamp - {b}) / 86400) {operator} {count}",
+            f"extract(day from {a}::timestamp - {b}) {operator} {count}",
+            f"least(date_diff('day', a, {a}), date_diff('day', a, {b})) {operator} {count}",
+            f"year({a}) - year({b}) {operator} {count}",
+            f"(year({a}) - year({b})) * 12 + month({a}) - month({b}) {operator} {count}",
+            f"(year({a}) * 12 + month({a})) - (year({b}) * 12 + month({b})) {operator} {count}",
+            f"year({a}) = year({b}) and month({a}) {operator} month({b})",
+            f"left({a}::varchar, 7) {operator} strftime({b}, '%Y-%m')",
         ]
     )
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SEMANTICS_SEEDS", "6"))))
 def test_arithmetic_on_times_never_rules_out_what_duckdb_answers(database, seed):
     chance, decided = random.Random(seed), 0
     values = {name: apply(Symbol(name, Nulls.NEVER, grid_of(type)), type=type) for name, type in TYPES.items()}

@@ -80,6 +80,7 @@ def period(draft):
         (lambda time: Time(f"date_trunc('{unit}', {time})", TIMESTAMP), f"interval 1 {unit}"),
         (lambda time: Time(f"time_bucket(interval {width}, {time})", time.type), f"interval {width}"),
         (lambda time: Time(f"{time}::date", DATE), "interval 1 day"),
+        (lambda time: Time(f"make_date(year({time}), month({time}), 1)", DATE), "interval 1 month"),
     )
 
 
@@ -152,6 +153,7 @@ def _by_periods(draft, stamp, operator, limit):
         f"{start(stamp)} {draft.usually('<', '<=')} {start(limit)}",
         f"{start(stamp)} + {width} <= {limit}",
         f"{start(stamp)} = {start(limit)} - {width}",
+        f"{start(stamp)} = {start(Time(f'({limit} - {draft.usually(width, length(draft))})', TIMESTAMP))}",
         f"last_day({stamp}) < {draft.pick(f'last_day({limit})', f'{limit}::date', limit)}",
     )
 
@@ -168,6 +170,11 @@ def _by_distance(draft, stamp, operator, limit):
         f"epoch({stamp}) {draft.pick('', '', '+ 1 ', '- 1 ')}{operator} epoch({limit})",
         f"(epoch({limit}) - epoch({stamp})) / 3600 {count}",
         f"extract(epoch from {limit}::timestamp - {stamp}) {more} 0",
+        f"extract(day from {limit}::timestamp - {stamp}) {count}",
+        f"date_diff('day', {stamp}, {limit}) // {draft.pick(2, 7)} {count}",
+        f"{draft.pick('floor', 'ceil', 'trunc')}(epoch({limit}::timestamp - {stamp}) / 86400) {count}",
+        f"(year({limit}) - year({stamp})) * 12 + month({limit}) - month({stamp}) {count}",
+        f"(year({limit}) = year({stamp}) and month({stamp}) {draft.usually('<', '<=')} month({limit}))",
     )
 
 
@@ -187,11 +194,13 @@ def _by_number_of_period(draft, stamp, operator, limit):
         f"date_sub('day', {start}, {{0}})::int",
     )
     text = f"strftime({{0}}, '{draft.pick('%Y-%m', '%Y-%m-%d', '%Y-%m-%d %H:%M', '%d-%m-%Y')}')"
+    text = draft.pick(text, text, f"left({{0}}::varchar, {draft.pick(4, 7, 9, 10)})")
     early, late, gap = number.format(stamp), number.format(limit), draft.usually(1, 0)
     return draft.pick(
         f"{early} {draft.usually('<', '<=')} {late}",
         f"{early} between {late} - 3 and {late} - {gap}",
         f"{early} + {gap} = {late}",
+        f"{text.format(stamp)} = {text.format(f'({limit} - {length(draft)})')}",
         f"{text.format(stamp)} {draft.usually('<', '<=')} {text.format(limit)}",
     )
 
@@ -199,8 +208,16 @@ def _by_number_of_period(draft, stamp, operator, limit):
 def _by_listed_steps(draft, stamp, operator, limit):
     first = draft.usually(0, -1)
     steps = draft.pick(f"unnest([{first}, 2])", f"(values ({first}), (1))", f"range({first}, 3)")
+    steps = draft.pick(steps, f"range({first}, 20)", f"generate_series(30, {first}, -1)")
     back = draft.pick("to_days(k::int)", "k * interval 1 month", "interval (k) hour")
-    return f"exists (select 1 from {steps} as steps(k) where {stamp} {operator} {limit} - {back})"
+    last = f"{limit}::date - {draft.usually(1, 0)}"
+    days = f"{draft.pick('range', 'generate_series')}({limit}::date - 5, {last}, interval 1 day)"
+    return draft.pick(
+        f"exists (select 1 from {steps} as steps(k) where {stamp} {operator} {limit} - {back})",
+        f"exists (select 1 from {steps} as steps(k) where {stamp}::date = {limit}::date - (k + 1)::int)",
+        f"exists (select 1 from {steps} as steps(k) where date_diff('day', {stamp}, {limit}) = k + 1)",
+        f"exists (select 1 from {days} as days(d) where {stamp}::date = d)",
+    )
 
 
 def _moved_about(draft, stamp, operator, limit):

@@ -34,6 +34,8 @@ def window(draft, row, partition, free=False, value=None):
         own_frame = draft.pick("", " rows 2 preceding", " rows between 1 preceding and 1 following")
         options += [
             f"{fold} over ({over.strip()})",
+            f"day({draft.pick('min', 'min', 'max')}({row.time(draft.pick(*row.times))}) over ({over.strip()}))",
+            f"{picked} over ({over}order by {total} rows between unbounded preceding and unbounded following)",
             f"{draft.pick('ntile(2)', 'percent_rank()', 'cume_dist()')} over ({over}order by {total})",
             f"{fold} over ({over}order by {row}.amount, {row}.id rows between 1 preceding and 1 following)",
             f"{draft.pick('row_number(', 'rank(', f'lag({value} ', f'lead({value} ')}order by {row}.amount, {row}.id) "
