@@ -16,6 +16,8 @@ from featurestore.storage.arrays import Array
 
 _BINS = 10
 _SHOWN = 3
+_PREDICTED = 50_000
+"""Evenly spaced rows that are enough for a mean prediction."""
 
 
 def mixes(
@@ -88,7 +90,9 @@ def set_aside(
                     outcome=_mean(unpurged.where(chosen & unpurged.having("status", "observed"))["outcome"]),
                     kept_outcome=_mean(kept["outcome"]),
                     predicted=_mean(predict(rows)),
-                    kept_predicted=_mean(predict(kept)),
+                    kept_predicted=_mean(
+                        predict(kept.where(np.arange(len(kept)) % (len(kept) // _PREDICTED + 1) == 0))
+                    ),
                     differences=dict(sorted(gaps, key=lambda gap: -abs(gap[1]))[:_SHOWN]),
                 )
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
+
 from featurestore.definitions.catalog import Schema
 from featurestore.definitions.sql import quote, quoted
 from featurestore.errors import Error
@@ -35,8 +37,7 @@ def difference(database: Database, before: Snapshot, after: Snapshot) -> Differe
     old, new = (database.describe(f"from {name}", **frames) for name in frames)
     keys, shared = _keys(before, after), [name for name in old.spellings.values() if name in new.spellings.values()]
     values = [name for name in shared if name not in keys]
-    # Rows with one key are paired in the order of their values.
-    numbered = f"select *, row_number() over (partition by {quoted(keys)} order by {quoted(shared)}) as __copy from"
+    numbered = f"select *, {_copy_number(database, frames, keys, shared)} as __copy from"
     on = " and ".join(
         [*(f"({_compared(name, old, new, 'is not distinct from')})" for name in keys), "a.__copy = b.__copy"]
     )
@@ -63,6 +64,14 @@ def difference(database: Database, before: Snapshot, after: Snapshot) -> Differe
         rows_kept=kept,
         values_changed={name: count for name, count in zip(values, changed, strict=True) if count},
     )
+
+
+def _copy_number(database: Database, frames: Mapping[str, pa.Table], keys: list[str], shared: list[str]) -> str:
+    """Rows with one key are paired in the order of their values."""
+    repeats = (f"select 1 from {name} group by {quoted(keys)} having count(*) > 1 limit 1" for name in frames)
+    if not any(database.execute(sql, **frames) for sql in repeats):
+        return "1"
+    return f"row_number() over (partition by {quoted(keys)} order by {quoted(shared)})"
 
 
 def _keys(before: Snapshot, after: Snapshot) -> list[str]:
