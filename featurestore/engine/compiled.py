@@ -194,6 +194,12 @@ class CompiledFeature(Compiled):
         return [name for name in self.spine.names if self.timeline or name in self.outputs.types]
 
     @property
+    def spine_key(self) -> list[str]:
+        """The spine columns that determine the others."""
+        has_horizon = getattr(self.header, "horizon", None)
+        return [name for name in self.returned_spine if name != MATURES_AT or not has_horizon]
+
+    @property
     def is_time_to_event(self) -> bool:
         return isinstance(self.header, LabelHeader) and self.header.event is not None
 

@@ -15,7 +15,7 @@ from featurestore.engine.cache import ValueCache
 from featurestore.engine.checks import Checks
 from featurestore.engine.compiled import CompiledFeature
 from featurestore.engine.histories import Buckets, HistoryReader
-from featurestore.engine.plain import SPINE_TABLE, distinct_spine, feature_sql, lined_up
+from featurestore.engine.plain import SPINE_TABLE, distinct_spine, feature_sql, lined_up, require_one_maturity
 from featurestore.engine.rows import Rows
 from featurestore.engine.tables import side_by_side
 from featurestore.storage.arrays import to_arrow
@@ -56,6 +56,8 @@ class FeatureRunner:
         for feature, swept in self._swept(list(pending), *decision).items():
             log.info("Computing %s", feature.name)
             with blamed_on(feature.path):
+                if feature.may_hide_maturities:
+                    require_one_maturity(self._database, feature, self._rows.table)
                 self._values[feature] = self._from_plan(feature, *swept) if swept else self._plain(feature, self._rows)
             self.computed.append(feature.name)
             if self._cache:

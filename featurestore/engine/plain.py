@@ -39,8 +39,6 @@ def lined_up(
 ) -> pa.Table:
     """The values that a query gives each row, NULL where it gives none."""
     keys, frames = feature.returned_spine, {**frames, "__rows": rows.numbered(feature.spine.names)}
-    if feature.may_hide_maturities:
-        require_one_maturity(database, feature, frames["__rows"])
     numbered = typed("__rows", feature.spine + Schema(((ROW, "BIGINT"),)))
     on = " and ".join(f"r.{quote(name)} is not distinct from v.{quote(name)}" for name in keys)
     query = (

@@ -38,7 +38,7 @@ def plan_of(feature: CompiledFeature, database: Database) -> Plan:
     try:
         if feature.timeline:
             return plan_timeline(feature.timeline, feature.spine, feature.values, refs, database)
-        return plan_query(feature.query, feature.spine, refs, database)
+        return plan_query(feature.query, feature.spine, feature.spine_key, refs, database)
     except duckdb.BinderException:
         unplanned = Leftover("DuckDB gives a part of it no type on its own", "", None)
         return Plan(feature.query, feature.spine, leftovers=[unplanned], as_written=True)

@@ -12,6 +12,7 @@ from featurestore.engine.features import FeatureRunner
 from featurestore.engine.rows import Rows
 from featurestore.engine.sources import Sources
 from featurestore.snapshots.buckets import bytes_needed
+from featurestore.snapshots.labels import Labeller
 from featurestore.snapshots.rows import count_rows, rows_schema, rows_sql
 from featurestore.storage.database import blamed_on
 from featurestore.sweep.plans import Plan
@@ -43,11 +44,12 @@ def _worth_sweeping(
         count, _ = count_rows(dataset, checks.sources)
         if bytes_needed(list(plans), schema, count, checks.sources) > workspace.array_memory:
             return set(plans)
-        runner = FeatureRunner(Rows(workspace.database.table(rows_sql(dataset, checks)), schema), checks)
-        features = [feature for feature in plans if feature.header.kind == "feature"]
-        _, swept = runner.decide(features)
-    # A label's spine is not the dataset's, and it is swept on the same terms as the features beside it.
-    return {*swept, *(label for label in dataset.labels if swept)}
+        rows = Rows(workspace.database.table(rows_sql(dataset, checks)), schema)
+        _, swept = FeatureRunner(rows, checks).decide([own for own in plans if own.header.kind == "feature"])
+        for label in dataset.labels:
+            eligible = Labeller(workspace.database, label, dataset.header, rows).eligible
+            swept += FeatureRunner(eligible, checks).decide([label])[1]
+    return set(swept)
 
 
 def _described(dataset: CompiledDataset, feature: CompiledFeature, plan: Plan, swept: bool) -> FeaturePlan:

@@ -21,8 +21,10 @@ from featurestore.sweep.sides import Bindings, Sides, columns_as, outer_reads, s
 class Tables:
     """The database must have an empty view for each source, as it has once the definition is compiled."""
 
-    def __init__(self, query: exp.Query, spine: Schema, refs: Mapping[str, Table], database: Database) -> None:
-        self._spine, self._refs, self._database = spine, refs, database
+    def __init__(
+        self, query: exp.Query, spine: Schema, key: Sequence[str], refs: Mapping[str, Table], database: Database
+    ) -> None:
+        self._spine, self.key, self._refs, self._database = spine, key, refs, database
         self._ctes = {cte.alias: cte.copy() for cte in query.find_all(exp.CTE, bfs=False)}
 
     def body(self, item: exp.Expr) -> exp.Select | None:
@@ -46,7 +48,7 @@ class Tables:
         select = select.copy()
         substitute(select, {(inner.alias, name): value for name, value in columns.items()})
         outputs = {output.alias: bracketed(output.this) for output in select.expressions}
-        return outputs if all(column(SPINE, name) in outputs.values() for name in self._spine.names) else None
+        return outputs if all(column(SPINE, name) in outputs.values() for name in self.key) else None
 
     def feature(self, item: exp.Expr) -> FeatureTable | None:
         table = self._ref(item)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sqlglot import exp
 
@@ -20,9 +20,12 @@ from featurestore.sweep.selects import SelectRewriter
 from featurestore.sweep.sides import columns_as, tables_read
 
 
-def plan_query(query: exp.Query, spine: Schema, refs: Mapping[str, Table], database: Database) -> Plan:
+def plan_query(
+    query: exp.Query, spine: Schema, key: Sequence[str], refs: Mapping[str, Table], database: Database
+) -> Plan:
+    """The `key` columns of the spine determine the others."""
     plan = Plan(query.copy(), spine)
-    tables = Tables(plan.query, spine, refs, database)
+    tables = Tables(plan.query, spine, key, refs, database)
     unread = {cte.alias: cte.this for cte in plan.query.find_all(exp.CTE)}
     # From the outside in, so that what an outer query takes over is not planned as well.
     for node in (pending := [plan.query]):
@@ -46,7 +49,7 @@ def plan_timeline(
     conditions = [*(f"t.{quote(name)} = s.{quote(name)}" for name in timeline.entity), *timeline.conditions()]
     rows = exp.Subquery(this=timeline.query.copy(), alias=exp.TableAlias(this=exp.to_identifier("t")))
     try:
-        join = Tables(rows, spine, refs, database).range_join(
+        join = Tables(rows, spine, spine.names, refs, database).range_join(
             rows, [], [exp.condition(sql, DIALECT) for sql in conditions], columns_as(SPINE, "", "s", spine.names), plan
         )
         order = [(join.sides.restate(column("t", name)), True, False) for name in timeline.ranking]

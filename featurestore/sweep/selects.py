@@ -240,7 +240,7 @@ class SelectRewriter:
         """Whether there is one group for each spine row."""
         values = [self._spine.get((key.text("table"), key.name)) for key in map(unwrap, keys)]
         by_history = any(tables_read(key) & aliases for key in keys)
-        return not by_history and all(column(SPINE, name) in values for name in self._plan.spine.names)
+        return not by_history and all(column(SPINE, name) in values for name in self._tables.key)
 
     def _sweep_groups(self, join: RangeJoin, aliases: set[str], keeps_unmatched: bool, written: exp.Select) -> None:
         select = self._select
@@ -267,7 +267,7 @@ class SelectRewriter:
     def _the_rest(self, written: exp.Select, calls: list[exp.Expr]) -> exp.Join:
         """A join to the query as it was written, with only these of its aggregates."""
         by_value = {value: column(*read) for read, value in self._spine.items()}
-        keys = {name: by_value[column(SPINE, name)] for name in self._plan.spine.names}
+        keys = {name: by_value[column(SPINE, name)] for name in self._tables.key}
         outputs = [value.as_(str(name)) for name, value in (*keys.items(), *enumerate(calls))]
         clauses = {name: written.args.get(name) for name in ("from_", "joins", "where")}
         rest = exp.Select(expressions=outputs, group=exp.Group(expressions=list(keys.values())), **clauses)

@@ -43,6 +43,20 @@ def test_plan_says_how_each_feature_runs_and_what_to_change(tmp_path, use_sweep)
     assert "`dayofweek(i.issued_at) < dayofweek(s.as_of)` does not change just once" in said
 
 
+@pytest.mark.parametrize("maturity", ['horizon="30 days"', 'matures_at="due"'])
+def test_a_label_need_not_group_by_its_maturity(tmp_path, use_sweep, maturity):
+    label = feature("count(i.amount) as a, sum(i.amount * day(s.as_of)) as b")
+    label = label.replace('feature(entity="customer_id"', f'label(entity="customer_id", {maturity}')
+    rows = dataset(more=', labels=["later"], data_through="2024-04-26"')
+    files = {"later": label.replace("< s.as_of", "<= s.matures_at")}
+    store = world(tmp_path, files | {"rows": rows.replace(" from ", " select *, as_of::date + 9 as due from ")})
+    use_sweep(False)
+    expected = store.build().to_arrow()
+    use_sweep()
+    assert [plan.method for plan in store.plan()] == ["partly swept"]
+    assert store.build(full_refresh=True).to_arrow() == expected
+
+
 def test_features_on_one_source_and_entity_share_one_read(tmp_path, use_sweep, monkeypatch):
     reads, read = [], histories.HistoryReader.read
     monkeypatch.setattr(histories.HistoryReader, "read", lambda *args: reads.append(args) or read(*args))
