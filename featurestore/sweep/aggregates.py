@@ -12,6 +12,7 @@ from sqlglot import exp
 from featurestore.definitions.calls import Call, read_call
 from featurestore.definitions.catalog import BOOLEAN, INTEGER_TYPES, is_number
 from featurestore.definitions.sql import function_name, to_sql, unwrap
+from featurestore.sweep.choices import branches, is_choice, with_value
 from featurestore.sweep.conditions import Runs, both, runs_where
 from featurestore.sweep.differences import Difference, difference_of, number
 from featurestore.sweep.folds import CannotSweep, Fold, Piece, Run
@@ -46,6 +47,13 @@ def swept_aggregate(node: exp.Expr, join: RangeJoin, keeps_unmatched: bool) -> s
     """SQL with the aggregate's value and type. A left join that finds no match aggregates one row of NULLs."""
     call = read_call(node)
     call.name = _SYNONYMS.get(call.name, call.name)
+    if call.name.startswith("percentile_") and len(call.order) == 1 and not call.order[0].args.get("desc"):
+        call = replace(
+            call,
+            name=call.name.replace("percentile", "quantile"),
+            order=[],
+            arguments=[call.order[0].this, *call.arguments],
+        )
     aggregate = _Aggregate(node, call, join)
     value = aggregate.value()
     if keeps_unmatched and aggregate.might_count_unmatched():
@@ -54,11 +62,11 @@ def swept_aggregate(node: exp.Expr, join: RangeJoin, keeps_unmatched: bool) -> s
 
 
 class _Aggregate:
-    def __init__(self, node: exp.Expr, call: Call, join: RangeJoin) -> None:
+    def __init__(self, node: exp.Expr, call: Call, join: RangeJoin, within: Runs | None = None) -> None:
         self._node, self._call, self._join, self._sides = node, call, join, join.sides
         self.type = join.sides.type(to_sql(node))
         self._filter = runs_where(call.filter, join.sides) if call.filter else [Run()]
-        self._runs = both(join.runs, self._filter)
+        self._runs = both(join.runs if within is None else within, self._filter)
         self._argument = unwrap(call.arguments[0]) if call.arguments else exp.true()
 
     def value(self) -> str:
@@ -83,6 +91,8 @@ class _Aggregate:
     def _of(self, fraction: Fraction, type: str) -> str:
         if reads_spine(self._argument) and (measured := self._measured()):
             return f"({self._of_difference(*measured, fraction)})::{type}"
+        if reads_spine(self._argument) and (combined := self._case_by_case()):
+            return f"({combined})::{type}"
         name, join = self._call.name, self._join
         if name == "count" and not self._call.distinct:
             return self._count()
@@ -103,6 +113,32 @@ class _Aggregate:
         if name in _SPREADS:
             return self._spread(tuple(piece._replace(value=f"({piece.value})::DOUBLE") for piece in self._pieces()))
         return join.fold(Fold("sum" if name == "sum" else "mean", self._pieces()))
+
+    def _case_by_case(self) -> str | None:
+        """Where some cases measure up to the spine's time and others do not, each is aggregated apart."""
+        cases, name = list(self._cases(self._argument, self._runs)), self._call.name
+        type = self._sides.type(to_sql(self._argument))
+        mixed = len(cases) > 1 and any(reads_spine(value) for _, value in cases)
+        if not mixed or self._call.distinct or type not in (*INTEGER_TYPES, "DOUBLE"):
+            return None
+
+        def each(name: str) -> list[str]:
+            calls = (exp.AnonymousAggFunc(this=name, expressions=[value.copy()]) for _, value in cases)
+            parts = (
+                _Aggregate(node, read_call(node), self._join, runs)
+                for node, (runs, _) in zip(calls, cases, strict=True)
+            )
+            return [part.value() for part in parts]
+
+        if name in ("min", "max"):
+            return f"{'least' if name == 'min' else 'greatest'}({', '.join(each(name))})"
+        if name not in ("count", "sum", "avg"):
+            return None
+        count = f"({' + '.join(each('count'))})"
+        if name == "count":
+            return count
+        total = " + ".join(f"coalesce({part}, 0)" for part in each("sum"))
+        return f"case when {count} > 0 then ({total}){f' / {count}' if name == 'avg' else ''} end"
 
     def _count(self) -> str:
         measured = self._measured() if reads_spine(self._argument) else None
@@ -147,11 +183,9 @@ class _Aggregate:
             return
         if not reads_spine(node):
             yield runs, node
-        elif isinstance(node, exp.If) or (isinstance(node, exp.Case) and not node.this):
-            for branch in node.args.get("ifs") or [node]:
-                yield from self._cases(branch.args["true"], both(runs, runs_where(branch.this, self._sides)))
-                runs = both(runs, runs_where(branch.this, self._sides, holds=False))
-            yield from self._cases(node.args.get("default") or node.args.get("false") or exp.Null(), runs)
+        elif is_choice(node):
+            for within, value in branches(node, runs, self._sides):
+                yield from self._cases(value, within) if within else ()
         elif type(node) is exp.Cast and not difference_of(node, self._sides):
             inner = self._sides.type(to_sql(node.this))
             for within, value in self._cases(node.this, runs):
@@ -161,6 +195,9 @@ class _Aggregate:
             yield from (
                 (both(runs, runs_where(node, self._sides, truth)), exp.Boolean(this=truth)) for truth in (True, False)
             )
+        elif choice := next((part for part in node.walk() if is_choice(part) and reads_spine(part)), None):
+            for within, value in branches(choice, runs, self._sides):
+                yield from self._cases(with_value(node, choice, value, self._sides), within) if within else ()
         else:
             yield runs, node
 

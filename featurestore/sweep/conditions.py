@@ -80,7 +80,21 @@ def _in_plain_terms(node: exp.Expr) -> exp.Expr:
     ):
         test = exp.Is(this=exp.Paren(this=node.expressions[0].copy()), expression=exp.Boolean(this=not default.this))
         return exp.Not(this=test) if default.this else test
+    if isinstance(node, exp.GTE | exp.LT) and function_name(first := unwrap(node.left)) in ("coalesce", "ifnull"):
+        time, *rest = first.expressions
+        if rest == [node.right] and is_cutoff(node.right):
+            still_open = exp.Or(
+                this=exp.Is(this=time.copy(), expression=exp.Null()),
+                expression=exp.GTE(this=time.copy(), expression=node.right.copy()),
+            )
+            return still_open if isinstance(node, exp.GTE) else exp.Not(this=still_open)
     return node
+
+
+def is_cutoff(node: exp.Expr) -> bool:
+    """Whether it is the spine's time or its day, which is never NULL."""
+    node = unwrap(node.this if type(node) is exp.Cast and node.to.this is exp.DType.DATE else node)
+    return isinstance(node, exp.Column) and node.table == SPINE and node.name in (AS_OF, MATURES_AT)
 
 
 def _open_item(node: exp.Or, sides: Sides) -> Bound | None:

@@ -13,7 +13,7 @@ from featurestore.definitions.sql import select_item, to_sql, unwrap
 from featurestore.sweep.conditions import Runs, both, runs_where
 from featurestore.sweep.folds import HISTORY, SPINE, CannotSweep, Fold, Key, Pairing, Piece, Run
 from featurestore.sweep.plans import Plan
-from featurestore.sweep.sides import Sides, reads_spine, shown, sides_of
+from featurestore.sweep.sides import Bindings, Sides, reads_spine, shown, sides_of
 
 Order = Sequence[tuple[exp.Expr, bool, bool]]
 """For each key: the expression, whether its greatest value wins, and whether NULL does."""
@@ -27,6 +27,7 @@ class RangeJoin:
         self.sides, self._plan = sides, plan
         keys = [self._key(condition) for condition in conditions]
         self._bounds = [condition for condition, key in zip(conditions, keys, strict=True) if not key]
+        self._equalities = [condition for condition, key in zip(conditions, keys, strict=True) if key]
         self.pairing = Pairing(history, to_sql(history), tuple(sorted({key for key in keys if key})))
 
     @cached_property
@@ -64,6 +65,18 @@ class RangeJoin:
 
     def first(self, value: str, order: Order, tie_values: tuple[str, ...] = ()) -> str:
         return self.pick((Piece(run, value) for run in self.runs), order, tie_values)
+
+    def twins(self, reads: Iterable[exp.Column]) -> Bindings:
+        """Of these columns of the history, those that the join makes the very value of a column of the spine."""
+        pairs = [(unwrap(test.this), unwrap(test.expression)) for test in self._equalities]
+        equal = {
+            own: other
+            for own, other in (*pairs, *(pair[::-1] for pair in pairs))
+            if isinstance(other, exp.Column) and other.table == SPINE
+            # 0.0 equals -0.0, and is another value.
+            if self.sides.type(to_sql(own)) == self.sides.type(to_sql(other)) not in ("FLOAT", "DOUBLE")
+        }
+        return {(read.table, read.name): twin for read in reads if (twin := equal.get(self.sides.restate(read)))}
 
     def restated(self, order: Order) -> Order:
         return [(self.sides.restate(key), greatest, nulls_win) for key, greatest, nulls_win in order]

@@ -236,15 +236,18 @@ class SelectRewriter:
         select.set("where", exp.Where(this=exp.and_(*kept, *having, copy=False)) if kept or having else None)
         select.set("joins", [extra for extra in select.args["joins"] if extra.meta.get("rest")])
 
-    def _covers_the_spine(self, keys: list[exp.Expr], aliases: set[str]) -> bool:
+    def _covers_the_spine(self, keys: list[exp.Expr], aliases: set[str], twins: Bindings | None = None) -> bool:
         """Whether there is one group for each spine row."""
-        values = [self._spine.get((key.text("table"), key.name)) for key in map(unwrap, keys)]
-        by_history = any(tables_read(key) & aliases for key in keys)
+        known = self._spine | (twins or {})
+        values = [known.get((key.text("table"), key.name)) for key in map(unwrap, keys)]
+        by_history = any(tables_read(key) & aliases for key, value in zip(keys, values, strict=True) if not value)
         return not by_history and all(column(SPINE, name) in values for name in self._tables.key)
 
     def _sweep_groups(self, join: RangeJoin, aliases: set[str], keeps_unmatched: bool, written: exp.Select) -> None:
         select = self._select
-        if not self._covers_the_spine(group_keys(select), aliases):
+        own_keys = (key for key in group_keys(select) if isinstance(key, exp.Column) and key.table in aliases)
+        twins = {} if keeps_unmatched else join.twins(own_keys)
+        if not self._covers_the_spine(group_keys(select), aliases, twins):
             change = "Group by the spine's columns, and split by other columns with FILTER."
             raise CannotSweep("it does not group by the spine's columns alone", change)
         calls = [whole_call(function) for function in group_aggregates(select)]
@@ -255,7 +258,7 @@ class SelectRewriter:
                     raise CannotSweep("an aggregate has a subquery", "Compute it in a CTE before the join.")
                 swept[call] = swept_aggregate(join.sides.restate(call), join, keeps_unmatched)
         if left := [call for call in dict.fromkeys(calls) if call not in swept]:
-            if not swept:
+            if not swept or twins:
                 raise CannotSweep("")
             select.append("joins", self._the_rest(written, left))
             swept |= {call: f'"__rest"."{place}"' for place, call in enumerate(left)}
@@ -263,6 +266,7 @@ class SelectRewriter:
         for call, sql in [(call, swept[call]) for call in calls]:
             call.replace(exp.Var(this=sql))
         select.set("group", None)
+        self._added |= twins
 
     def _the_rest(self, written: exp.Select, calls: list[exp.Expr]) -> exp.Join:
         """A join to the query as it was written, with only these of its aggregates."""

@@ -77,6 +77,8 @@ _WINDOWS = [
     "e.closed < {cutoff} and e.closed >= s.as_of - interval 20 day",
     "(e.closed < {cutoff} or e.seen < s.as_of - interval 40 day)",
     "not (e.seen >= s.as_of - interval 10 day and e.small > 0)",
+    "coalesce(e.closed, {cutoff}) >= {cutoff}",
+    "coalesce(e.closed, {cutoff}) < {cutoff}",
     "e.small > 1",
     "e.name is null",
 ]
@@ -87,6 +89,10 @@ _AGES = [
     "epoch(s.as_of - e.seen::timestamp) / 3600",
     "s.as_of::date - e.seen::date",
     "date_diff('hour', s.as_of, e.seen)",
+    "date_diff('day', e.seen, least(e.closed, {cutoff}))",
+    "epoch(least(coalesce(e.closed, {cutoff}), {cutoff}) - e.seen::timestamp) / 3600",
+    "e.small - if(e.closed < {cutoff}, e.score, 0)",
+    "coalesce(case when e.closed < {cutoff} then e.score end, 2.5) * e.small",
 ]
 _OF_NUMBERS = [
     *[
@@ -104,6 +110,8 @@ _OF_NUMBERS = [
     "count(distinct {})",
     "quantile_cont({}, 0.3)",
     "quantile_disc({}, 0.7)",
+    "percentile_cont(0.9) within group (order by {})",
+    "percentile_disc(0.4) within group (order by {})",
     "quantile_cont({}, [0.1, 0.75])",
 ]
 _OTHERS = [
@@ -142,7 +150,7 @@ def _aggregate(chance, source, cutoff):
     elif kind < 0.32:
         return chance.choice(_OF_NUMBERS).format("e.score") + f" filter (where e.closed < {cutoff})"
     else:
-        value = chance.choice(_AGES if kind < 0.45 else numbers)
+        value = chance.choice(_AGES if kind < 0.5 else numbers).format(cutoff=cutoff)
         if kind > 0.8:
             value = f"case when {window()} then {value}{chance.choice(['', ' else 0', ' else e.small'])} end"
         elif kind > 0.74:
@@ -162,6 +170,7 @@ def feature(chance, name):
     entity = chance.choice([["k"], ["k"], ["name"], ["k", "name"], []])
     equals = chance.choice(["=", "=", "=", "is not distinct from"])
     keys = ", ".join(f"s.{column}" for column in [*entity, "as_of"])
+    own_keys = ", ".join([*(f"e.{column}" for column in entity), "s.as_of"])
     on = [*(f"(e.{column} {equals} s.{column})" for column in entity), f"{known} < {cutoff}"]
     extra = [chance.choice(_WINDOWS).format(cutoff=cutoff)] * (chance.random() < 0.4)
     values = ", ".join(
@@ -173,6 +182,7 @@ def feature(chance, name):
     order = "order by e.seen desc, e.id"
     shapes = [
         *[f"select {keys}, {values} {join} group by {keys}"] * 8,
+        f"select {own_keys}, {values} from {spine} join {table} on {matching} group by {own_keys}",
         f"select {keys}, {values} {join} group by {keys} having count(e.id) > 1",
         f"select {keys}, {values} from {spine} {side} join {table} on {' and '.join(on[:-1]) or 'true'} "
         f"where {' and '.join(on[-1:] + extra)} group by {keys}",
