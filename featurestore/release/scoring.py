@@ -106,9 +106,9 @@ class Scorer:
 
     def _out_of_time(self, as_of: Array) -> Iterator[str]:
         through, due = self._run.model.fitted_through, self._run.due
-        if through and (early := (as_of < start_of(through + _A_DAY)).sum()):
+        if through and (early := int((as_of < start_of(through + _A_DAY)).sum())):
             yield f"The model learnt from data through {through}, so do not measure it by {counted(early, 'row')} here."
-        if late := (as_of >= start_of(due + _A_DAY)).sum():
+        if late := int((as_of >= start_of(due + _A_DAY)).sum()):
             yield f"The model was due to be evaluated again after {due}, which is before {counted(late, 'row')} here."
 
     def _unlike_what_was_validated(self, predictors: pa.Table) -> Iterator[str]:
