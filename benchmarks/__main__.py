@@ -3,8 +3,6 @@
 Markdown goes to stdout and progress to stderr. Exits with 1 if an entrant fails or its table is wrong.
 """
 
-from __future__ import annotations
-
 import argparse
 import sys
 from dataclasses import replace

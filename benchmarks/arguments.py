@@ -1,7 +1,5 @@
 """Argument types that the commands share."""
 
-from __future__ import annotations
-
 import argparse
 import math
 

@@ -1,7 +1,5 @@
 """Check that entrants made the same table. One column is in memory at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 

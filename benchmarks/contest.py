@@ -1,7 +1,5 @@
 """Run the entrants of a scenario in turn, and compare their tables."""
 
-from __future__ import annotations
-
 import statistics
 import sys
 import tempfile

@@ -1,7 +1,5 @@
 """Seeded input files. `python -m benchmarks.data SCENARIO_JSON FOLDER` writes them from a process of its own."""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 

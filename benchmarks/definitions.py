@@ -1,7 +1,5 @@
 """Each workload as a featurestore project, in the plain SQL that a user would write."""
 
-from __future__ import annotations
-
 import subprocess
 import sys
 import tempfile

@@ -1,7 +1,5 @@
 """Create a virtual environment for each peer whose requirements may clash with featurestore's."""
 
-from __future__ import annotations
-
 import argparse
 import subprocess
 import sys

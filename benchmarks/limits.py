@@ -1,7 +1,5 @@
 """Measure featurestore alone, as a whole process: its growth, its memory limit and its fixed costs."""
 
-from __future__ import annotations
-
 import argparse
 import itertools
 import json
@@ -144,7 +142,7 @@ def _count_rejected(folder: Path) -> int:
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     try:
         return sum(definition["verdict"] == "rejected" for definition in json.loads(done.stdout)["definitions"])
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         raise Failed(f"`featurestore lint` gave no verdicts:\n{done.stdout}{done.stderr}") from None
 
 

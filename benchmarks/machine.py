@@ -1,7 +1,5 @@
 """The hardware and the library versions that a figure was measured with."""
 
-from __future__ import annotations
-
 import json
 import os
 import platform
@@ -18,7 +16,7 @@ _LIST_INSTALLED = (
 
 
 def describe() -> str:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = os.process_cpu_count()
     gibibytes = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
     return (
         f"- {_processor()}, {cores} cores, {gibibytes:.0f} GiB, {platform.system()} {platform.machine()}\n"

@@ -1,7 +1,5 @@
 """Tables and figures that read well both in a terminal and pasted into the docs."""
 
-from __future__ import annotations
-
 
 def table(header: list[str], rows: list[list[str]]) -> str:
     """The first column is text, and the others are figures."""
@@ -9,7 +7,7 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     rule = ["-" * first, *("-" * (width - 1) + ":" for width in others)]
 
     def line(cells: list[str]) -> str:
-        return f"| {' | '.join([cells[0].ljust(first), *map(str.rjust, cells[1:], others)])} |"
+        return f"| {' | '.join([cells[0].ljust(first), *map(str.rjust, cells[1:], others, strict=True)])} |"
 
     return "\n".join(map(line, [header, rule, *rows]))
 

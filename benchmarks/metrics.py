@@ -1,7 +1,5 @@
 """Time the metrics, beside scikit-survival and hazardous where those are installed and compute the same thing."""
 
-from __future__ import annotations
-
 import argparse
 import importlib.util
 import statistics

@@ -1,7 +1,5 @@
 """Time and peak memory of whole processes."""
 
-from __future__ import annotations
-
 import os
 import re
 import resource

@@ -1,7 +1,5 @@
 """The contest's results as Markdown."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from benchmarks.contest import ENOUGH_SECONDS, Result, Results, Status, fastest_peer

@@ -1,7 +1,5 @@
 """What is timed. Each scenario differs in one thing from its workload at a million rows."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict, dataclass, replace
 from typing import Literal

@@ -1,7 +1,5 @@
 """Time a build on a standalone Spark cluster, beside the feature's own range join in Spark SQL on the same one."""
 
-from __future__ import annotations
-
 import argparse
 import re
 import subprocess

@@ -1,7 +1,5 @@
 """A Spark master and two workers of one core each, on loopback."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import signal

@@ -1,7 +1,5 @@
 """Time the first read of a large, clean CSV file beside DuckDB's own typed read of it."""
 
-from __future__ import annotations
-
 import argparse
 import statistics
 import tempfile

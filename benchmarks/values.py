@@ -3,8 +3,6 @@
 Each but the maximum is made of totals. That is the peers' best case, since totals come from prefix sums.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Time every verb, from a first build to a promoted model, as a whole process and through the API."""
 
-from __future__ import annotations
-
 import argparse
 import logging
 import sys

@@ -3,8 +3,6 @@
 It may run under another Python, so this file imports nothing but the standard library and the entrant.
 """
 
-from __future__ import annotations
-
 import contextlib
 import gc
 import importlib

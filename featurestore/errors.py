@@ -1,7 +1,5 @@
 """The failures that users can expect, and cure."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable
 

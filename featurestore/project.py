@@ -1,49 +1,57 @@
 """The Python interface: one method for each verb of the command line."""
 
-from __future__ import annotations
-
 import datetime as dt
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
-from featurestore.cluster.spark import require_spark
-from featurestore.compiler.fixing import Fix, proved_fixes
-from featurestore.compiler.lint import lint, merged, outcomes_of
-from featurestore.compiler.listing import Listing, listing, runnable_sql
-from featurestore.compiler.plain_sql import LabelTable, lint_plain_sql
-from featurestore.compiler.shares import shares, with_needs
-from featurestore.compiler.workspace import Workspace, open_workspace
-from featurestore.definitions.headers import given_day
-from featurestore.diagnostics.findings import LintReport
-from featurestore.diagnostics.rules import Rule, rule_named
-from featurestore.engine.compiled import Compiled, CompiledDataset, CompiledSource
 from featurestore.errors import Error, listed
-from featurestore.registry.registry import open_registry
-from featurestore.starter import write_starter
-from featurestore.storage.files import StateFolder, file_errors
-from featurestore.storage.parallel import in_other_processes
-
-if TYPE_CHECKING:
-    from featurestore.audit.explaining import Explanation
-    from featurestore.audit.report import AuditReport
-    from featurestore.distributed.planning import TaskPlan
-    from featurestore.evaluation.ledger import Ledger
-    from featurestore.evaluation.operations import Operations
-    from featurestore.evaluation.records import Backtest, Run
-    from featurestore.release.contests import Comparison
-    from featurestore.release.decisions import Decision
-    from featurestore.release.packet import Packet
-    from featurestore.release.upkeep import Verification
-    from featurestore.snapshots.comparing import Difference
-    from featurestore.snapshots.planning import FeaturePlan
-    from featurestore.snapshots.snapshot import Snapshot
-    from featurestore.snapshots.suggesting import Suggestion
-
-Frame = TypeVar("Frame")
+lazy from featurestore.audit import sampling
+lazy from featurestore.audit.auditing import audit_datasets
+lazy from featurestore.audit.explaining import Explanation, explain
+lazy from featurestore.audit.report import AuditReport
+lazy from featurestore.audit.tables import audit_table
+lazy from featurestore.catalogue import write_catalogue
+lazy from featurestore.cluster.spark import require_spark
+lazy from featurestore.compiler.fixing import Fix, proved_fixes
+lazy from featurestore.compiler.lint import lint, merged, outcomes_of
+lazy from featurestore.compiler.listing import Listing, listing, runnable_sql
+lazy from featurestore.compiler.plain_sql import LabelTable, lint_plain_sql
+lazy from featurestore.compiler.shares import shares, with_needs
+lazy from featurestore.compiler.workspace import Workspace, open_workspace
+lazy from featurestore.definitions.headers import given_day
+lazy from featurestore.diagnostics.findings import LintReport
+lazy from featurestore.diagnostics.rules import Rule, rule_named
+lazy from featurestore.distributed.building import ClusterBuild
+lazy from featurestore.distributed.planning import TaskPlan, plan_tasks
+lazy from featurestore.distributed.sources import SpreadSources
+lazy from featurestore.engine.compiled import Compiled, CompiledDataset, CompiledSource
+lazy from featurestore.evaluation.evaluating import Reporting
+lazy from featurestore.evaluation.ledger import Ledger, only
+lazy from featurestore.evaluation.operations import Fitting, Operations
+lazy from featurestore.evaluation.records import Backtest, Run
+lazy from featurestore.inputs.frames import as_arrow
+lazy from featurestore.registry.registry import open_registry
+lazy from featurestore.release import upkeep
+lazy from featurestore.release.contests import Comparison, compare
+lazy from featurestore.release.decisions import Decision, Gate
+lazy from featurestore.release.packet import Packet, write_packet
+lazy from featurestore.release.scoring import Scorer
+lazy from featurestore.snapshots import exporting
+lazy from featurestore.snapshots.building import Build, build_snapshot
+lazy from featurestore.snapshots.comparing import Difference, difference
+lazy from featurestore.snapshots.manifest import many_missing
+lazy from featurestore.snapshots.planning import FeaturePlan, plan_dataset
+lazy from featurestore.snapshots.serving import features_for
+lazy from featurestore.snapshots.snapshot import Snapshot
+lazy from featurestore.snapshots.suggesting import Suggestion, suggest_splits
+lazy from featurestore.starter import write_starter
+lazy from featurestore.starter.drafting import write_draft
+lazy from featurestore.storage.files import StateFolder, file_errors
+lazy from featurestore.storage.parallel import in_other_processes
 
 
 class Project:
@@ -74,16 +82,12 @@ class Project:
         cls, path: str | os.PathLike[str], *, data: str | os.PathLike[str] | None = None, **options: Any
     ) -> Project:
         """Create a small project that builds or, from a file of `data`, draft one. `options` are as for `seed`."""
-        from featurestore.starter.drafting import write_draft
-
         with file_errors():
             write_starter(Path(path)) if data is None else write_draft(Path(path), Path(data), options)
         return cls(path)
 
     def docs(self, output: str | os.PathLike[str] | None = None) -> Path:
         """Write a catalogue of the project, as one offline page."""
-        from featurestore.catalogue import write_catalogue
-
         with self._open(needs_data=False) as workspace:
             return write_catalogue(workspace, Path(output) if output else None)
 
@@ -144,11 +148,7 @@ class Project:
         `worth` also weighs each leak by what it adds to a model.
         With `table`, a file or a frame, check its values instead. `columns` maps its names to the project's.
         """
-        from featurestore.audit.auditing import audit_datasets
-        from featurestore.audit.sampling import DEFAULT_ROWS, Effort
-        from featurestore.audit.tables import audit_table
-
-        effort = Effort(DEFAULT_ROWS if rows is None else max(int(rows), 0), int(seed), worth)
+        effort = sampling.Effort(sampling.DEFAULT_ROWS if rows is None else max(int(rows), 0), int(seed), worth)
         if ((dataset or worth) and table is not None) or (columns and table is None):
             raise Error("Name either a dataset, or a table and its columns.")
         with self._open(brought=table) as workspace:
@@ -158,15 +158,11 @@ class Project:
 
     def explain(self, dataset: str, column: str, key: Mapping[str, object]) -> Explanation:
         """The source rows behind one value, and those withheld from it. `key` has columns that single its row out."""
-        from featurestore.audit.explaining import explain
-
         with self._open() as workspace:
             return explain(workspace, _dataset(workspace, dataset), column, key)
 
     def diff(self, before: str, after: str) -> Difference:
         """How two snapshots differ. Each is named as for `show`."""
-        from featurestore.snapshots.comparing import difference
-
         with self._open() as workspace:
             return difference(workspace.database, self.show(before), self.show(after))
 
@@ -210,8 +206,6 @@ class Project:
 
         The `engine` is "duckdb" or "spark". A `spark` session implies the second.
         """
-        from featurestore.snapshots.manifest import many_missing
-
         on_cluster = engine == "spark" or spark is not None
         if engine not in (None, "spark" if on_cluster else "duckdb"):
             raise Error('`engine` is "duckdb" or "spark", and a session as `spark` needs the second.')
@@ -229,8 +223,6 @@ class Project:
 
     def plan(self, dataset: str | None = None) -> list[FeaturePlan]:
         """How each feature and label will run, for one dataset or else for all."""
-        from featurestore.snapshots.planning import plan_dataset
-
         plans = []
         for name in [dataset] if dataset else self.datasets():
             with self._open() as workspace:
@@ -239,9 +231,6 @@ class Project:
 
     def plan_tasks(self, dataset: str | None = None) -> list[TaskPlan]:
         """How Spark will split each definition, for one dataset or else for all."""
-        from featurestore.distributed.planning import plan_tasks
-        from featurestore.distributed.sources import SpreadSources
-
         with self._open() as workspace:
             sources, names = SpreadSources(workspace.database, workspace.cluster), workspace.compiler.datasets()
             return [
@@ -257,21 +246,17 @@ class Project:
 
     def show(self, name: str | None = None) -> Snapshot:
         """A dataset's current snapshot, the one whose id starts with `name`, or else the last one built."""
-        from featurestore.snapshots.snapshot import Snapshot
-
         state = StateFolder(self.path)
         with file_errors(), open_registry(state) as registry:
             return Snapshot.open(state.snapshots / registry.find(name))
 
-    def get_features(
+    def get_features[Frame](
         self, frame: Frame, features: str | Iterable[str], *, history_through: str | dt.date | None = None
     ) -> Frame:
         """The frame, which has entity columns and `as_of`, with the features' values added to its rows.
 
         With `history_through`, the features see nothing after the end of that day.
         """
-        from featurestore.snapshots.serving import features_for
-
         with self._open() as workspace:
             through = None if history_through is None else given_day("history_through", history_through)
             result: Frame = features_for(workspace, frame, _names(features), through)
@@ -281,8 +266,6 @@ class Project:
         self, dataset: str | None = None, *, test: float = 0.2, calibration: float = 0, validation: float = 0
     ) -> list[Suggestion]:
         """Literal dates that give the splits these shares of the mature rows."""
-        from featurestore.snapshots.suggesting import suggest_splits
-
         with self._open() as workspace:
             shares = {"validation": validation, "calibration": calibration, "test": test}
             return suggest_splits(workspace, _dataset(workspace, dataset), shares)
@@ -305,9 +288,6 @@ class Project:
 
         `model` is "boosting", "logistic" or a scikit-learn estimator. `predictions`, a file or a frame, replaces it.
         """
-        from featurestore.evaluation.evaluating import Reporting
-        from featurestore.evaluation.operations import Fitting
-
         fitting = Fitting(model, encode or {}, offline_features)
         with self._evaluating(dataset, label, brought=predictions) as operations:
             return operations.evaluate(fitting, Reporting(final, _names(subgroups), _names(cluster), top), predictions)
@@ -325,8 +305,6 @@ class Project:
         cluster: str | Iterable[str] = (),
     ) -> list[Backtest]:
         """Fit at each origin on what was known then, and measure up to the next. Only `final` opens test."""
-        from featurestore.evaluation.operations import Fitting
-
         days = [given_day("origins", origin) for origin in origins]
         with self._evaluating(dataset, label) as operations:
             return operations.backtest(Fitting(model, encode or {}, offline_features), days, _names(cluster), final)
@@ -338,16 +316,11 @@ class Project:
 
     def compare(self, runs: Iterable[int]) -> Comparison:
         """Each run against the first. They must share their calendar, horizon, label and rows."""
-        from featurestore.release.contests import compare
-
         with self._open() as workspace, self._ledger() as ledger:
             return compare(workspace, [ledger.run(number) for number in runs])
 
     def promote(self, run: int | str | None = None, *, label: str | None = None) -> Decision:
         """Put a run's model in service, if the decision is to `release` it. A dataset stands for its latest run."""
-        from featurestore.evaluation.ledger import only
-        from featurestore.release.decisions import Gate
-
         with self._open() as workspace, self._ledger() as ledger:
             return Gate(workspace, ledger).promote(only(ledger.find(run, label)))
 
@@ -370,10 +343,6 @@ class Project:
 
         `rows` is a frame or a file. Without it they are the dataset's own, from the day `since` on.
         """
-        from featurestore.inputs.frames import as_arrow
-        from featurestore.release.scoring import Scorer
-        from featurestore.snapshots import exporting
-
         if since and rows is not None:
             raise Error("Give either the rows, or the day since which to take the dataset's own.")
         with self._open(brought=rows) as workspace, self._ledger() as ledger:
@@ -391,22 +360,16 @@ class Project:
         self, run: int | str | None = None, *, label: str | None = None, output: str | os.PathLike[str] | None = None
     ) -> Packet:
         """Write the review packet for a run, or for the latest of each of a dataset's labels."""
-        from featurestore.release.packet import write_packet
-
         with self._open() as workspace, self._ledger() as ledger:
             return write_packet(workspace, ledger, ledger.find(run, label), Path(output) if output else None)
 
-    def verify(self) -> Verification:
+    def verify(self) -> upkeep.Verification:
         """Check the snapshots and the runs' files against their hashes."""
-        from featurestore.release import upkeep
-
         with file_errors(), open_registry(state := StateFolder(self.path)) as registry:
             return upkeep.verify(state, registry)
 
     def clean(self, *, snapshots: bool = False) -> int:
         """Empty the cache, and return the bytes freed. `snapshots` also removes the old ones that no run uses."""
-        from featurestore.release import upkeep
-
         with file_errors(), closing(StateFolder(self.path)) as state, open_registry(state) as registry:
             return upkeep.clean(state, registry, snapshots)
 
@@ -415,26 +378,18 @@ class Project:
 
     @contextmanager
     def _ledger(self) -> Iterator[Ledger]:
-        from featurestore.evaluation.ledger import Ledger
-
         with file_errors(), open_registry(StateFolder(self.path)) as registry:
             yield Ledger(registry)
 
     @contextmanager
     def _evaluating(self, dataset: str | None, label: str | None, **options: Any) -> Iterator[Operations]:
-        from featurestore.evaluation.operations import Operations
-
         with self._open(**options) as workspace, self._ledger() as ledger:
             compiled = _dataset(workspace, dataset)
             yield Operations(workspace, ledger, compiled, _built(workspace, compiled), label)
 
 
 def _built(workspace: Workspace, dataset: CompiledDataset, full_refresh: bool = False) -> Snapshot:
-    from featurestore.snapshots.building import Build, build_snapshot
-
     if workspace.inputs.on_cluster:
-        from featurestore.distributed.building import ClusterBuild
-
         run = ClusterBuild(workspace, dataset).run
     else:
         run = Build(workspace, dataset, full_refresh).run
@@ -445,9 +400,11 @@ def _built(workspace: Workspace, dataset: CompiledDataset, full_refresh: bool = 
 
 
 def _export_path(path: str | os.PathLike[str] | None, dataset: CompiledDataset) -> Path | None:
-    from featurestore.snapshots.exporting import check_export_path
-
-    return check_export_path(path, [file for table in dataset.all_inputs for file in table.stamps]) if path else None
+    return (
+        exporting.check_export_path(path, [file for table in dataset.all_inputs for file in table.stamps])
+        if path
+        else None
+    )
 
 
 def _names(names: str | Iterable[str]) -> list[str]:

@@ -1,7 +1,5 @@
 """For a project's own test suite."""
 
-from __future__ import annotations
-
 import os
 
 from featurestore.diagnostics.findings import Rejected

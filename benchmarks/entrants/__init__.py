@@ -5,8 +5,6 @@ Each takes the scenario, reads Parquet from the current folder, and leaves Parqu
 their input is sorted, as an expert would know, and may return their rows in any order.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 OUTPUT = "output.parquet"

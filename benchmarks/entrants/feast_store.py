@@ -1,7 +1,5 @@
 """Feast's DuckDB offline store. Registering the feature views is not timed."""
 
-from __future__ import annotations
-
 import functools
 from pathlib import Path
 

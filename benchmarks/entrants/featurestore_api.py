@@ -1,7 +1,5 @@
 """featurestore in a warm process. Lint, hashing, the checks of the data and writing are all counted."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from benchmarks.definitions import DATASET, write_project

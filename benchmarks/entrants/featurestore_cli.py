@@ -1,7 +1,5 @@
 """featurestore as a whole process, so starting Python and its imports are counted too."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from benchmarks.definitions import write_project

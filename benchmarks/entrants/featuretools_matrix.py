@@ -3,8 +3,6 @@
 It makes one pass for each distinct time. `approximate` would make fewer, but changes the values.
 """
 
-from __future__ import annotations
-
 import featuretools as ft
 import numpy as np
 import pandas as pd

@@ -1,7 +1,5 @@
 """The feature's own range join, on DuckDB."""
 
-from __future__ import annotations
-
 from benchmarks.definitions import history_query
 from benchmarks.entrants.tuned_duckdb import write
 from benchmarks.scenarios import Scenario

@@ -1,7 +1,5 @@
 """Timefence's `build`, with no store, so it neither hashes nor caches."""
 
-from __future__ import annotations
-
 import timefence
 
 from benchmarks.entrants import OUTPUT

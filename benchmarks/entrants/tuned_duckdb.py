@@ -1,7 +1,5 @@
 """DuckDB, tuned by hand: prefix sums in window functions, and ASOF joins."""
 
-from __future__ import annotations
-
 import duckdb
 
 from benchmarks.entrants import OUTPUT

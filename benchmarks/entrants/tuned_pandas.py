@@ -1,7 +1,5 @@
 """pandas, tuned by hand: prefix sums and `merge_asof`."""
 
-from __future__ import annotations
-
 import functools
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Polars, tuned by hand: prefix sums and `join_asof`."""
 
-from __future__ import annotations
-
 import datetime as dt
 
 import polars as pl

@@ -1,7 +1,5 @@
 """Which clocks a dataset's `as_of` is read from. A row with that very stamp may be seen."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from sqlglot import exp
@@ -15,7 +13,7 @@ def anchor_clocks(dataset: CompiledDataset) -> dict[str, set[str]]:
     """By source. A column that cannot be traced may be any clock."""
     try:
         read = set(_Tracer(dataset.query).output(dataset.query, dataset.outputs.names.index(AS_OF)))
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return {source.name: set(source.table.clocks) for source in dataset.sources}
     found = {}
     for source in dataset.sources:

@@ -1,7 +1,5 @@
 """Audit a project's datasets, with their features, labels and sources."""
 
-from __future__ import annotations
-
 import datetime as dt
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -30,6 +28,7 @@ from featurestore.errors import Error
 from featurestore.snapshots.labels import Labeller
 from featurestore.snapshots.rows import check_rows, rows_in_order
 from featurestore.storage.database import blamed_on, typed
+lazy from featurestore.audit.worth import Appraisal
 
 log = logging.getLogger("featurestore")
 _WORST_FIRST = ("leaks", "unstable", "unchecked", "clean")
@@ -103,8 +102,6 @@ class Audit:
             self._weigh(dataset, rows)
 
     def _weigh(self, dataset: CompiledDataset, rows: Rows) -> None:
-        from featurestore.audit.worth import Appraisal
-
         leaky = [f for f in dataset.features if any(result.verdict == "leaks" for result in self._results[f.name])]
         try:
             with blamed_on(dataset.path):

@@ -1,7 +1,5 @@
 """Find the source rows behind a difference, by letting the future in until the answer changes."""
 
-from __future__ import annotations
-
 import bisect
 import datetime as dt
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Replay trusts the declared clocks. These are the signs in the data that one is wrong."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from featurestore.audit.report import Notice

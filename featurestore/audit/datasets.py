@@ -1,7 +1,5 @@
 """Replay a dataset, an instant at a time: it must have the same rows then, with the same values."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Iterator
 from functools import cached_property

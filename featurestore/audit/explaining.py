@@ -1,7 +1,5 @@
 """The source rows behind one value, and those that were withheld from it."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

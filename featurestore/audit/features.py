@@ -1,7 +1,5 @@
 """Replay a feature or a label, a row at a time, and compare with the values of the full run."""
 
-from __future__ import annotations
-
 import datetime as dt
 from functools import cached_property
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """An audit's report as JUnit XML, as SARIF and as a page."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A column that alone all but tells the label was probably written after the outcome."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,12 +1,11 @@
 """What an audit concludes."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from featurestore.diagnostics.findings import Finding, findings_html
 from featurestore.pages import notebook_table
+lazy from featurestore.evaluation.records import Figure
 
 MOST_WITNESSES = 3
 NO_ROWS = "It has no rows."
@@ -106,8 +105,6 @@ class Worth:
     measured_on: str
 
     def __str__(self) -> str:
-        from featurestore.evaluation.records import Figure
-
         return (
             f"With `{self.feature}` as written, a model of `{self.label}` has a {self.metric} of "
             f"{Figure(**self.as_written)}. "

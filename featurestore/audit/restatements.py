@@ -1,7 +1,5 @@
 """Facts and outcomes are assumed to be written once. A later extract can show that they were not."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,11 +1,8 @@
 """Choose the rows to replay: some of each sort where leaks hide, and the rest at random."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 from featurestore.audit.stage import NUMBER
 from featurestore.definitions.catalog import AS_OF, DATE
@@ -13,7 +10,6 @@ from featurestore.definitions.sql import quote, quoted
 from featurestore.engine.compiled import CompiledFeature, CompiledSource
 from featurestore.storage.database import Database
 
-Item = TypeVar("Item")
 DEFAULT_ROWS = 200
 _LOOKED_AT = 20_000
 """Sorts that are common are looked for among this many rows only."""
@@ -30,7 +26,7 @@ class Effort:
         return f"hash({value}, {self.seed})"
 
 
-def in_turn(sorts: Iterable[list[Item]], most: int) -> list[Item]:
+def in_turn[Item](sorts: Iterable[list[Item]], most: int) -> list[Item]:
     """One from each sort, round and round, without repeats."""
     rounds = itertools.chain.from_iterable(itertools.zip_longest(*sorts))
     return list(dict.fromkeys(item for item in rounds if item is not None))[:most]

@@ -1,7 +1,5 @@
 """Views on which a definition's SQL runs as it was written, with the sources rewound to any instant."""
 
-from __future__ import annotations
-
 import datetime as dt
 import itertools
 import re

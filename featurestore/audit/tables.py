@@ -1,7 +1,5 @@
 """Audit a training table that another tool made, against this project's features."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any

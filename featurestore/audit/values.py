@@ -1,7 +1,5 @@
 """Values as the audit compares and shows them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -29,7 +27,7 @@ def alike(a: Any, b: Any) -> bool:
     if isinstance(a, dict) and isinstance(b, dict):
         return alike(list(a.items()), list(b.items()))
     if isinstance(a, list | tuple) and isinstance(b, list | tuple):
-        return len(a) == len(b) and all(map(alike, a, b))
+        return len(a) == len(b) and all(map(alike, a, b, strict=True))
     return bool(a == b)
 
 

@@ -1,7 +1,5 @@
 """What a leak is worth: how well a model seems to do with the feature as written, and how well with its replay."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """The project as one offline page: descriptions, clocks, verdicts and lineage."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The verbs that show evidence."""
 
-from __future__ import annotations
-
 import sys
 from dataclasses import asdict
 from typing import Any
@@ -9,6 +7,7 @@ from typing import Any
 import click
 
 from featurestore.cli.plumbing import Invocation, echo_json, pairs, progress, verb
+lazy from featurestore.cli.audits import print_audit, print_difference, print_explanation
 
 
 @click.command()
@@ -28,8 +27,6 @@ from featurestore.cli.plumbing import Invocation, echo_json, pairs, progress, ve
 @verb("text", "json", "junit", "sarif", "html")
 def audit(invocation: Invocation, dataset: str | None, **options: Any) -> None:
     """Rewind the data, run the SQL as written, and show any value that differs."""
-    from featurestore.cli.audits import print_audit
-
     with progress():
         report = invocation.project().audit(dataset, **options)
     print_audit(report, invocation)
@@ -43,8 +40,6 @@ def audit(invocation: Invocation, dataset: str | None, **options: Any) -> None:
 @verb()
 def explain(invocation: Invocation, dataset: str, column: str, key: dict[str, str]) -> None:
     """List the source rows behind one value, and those withheld as not yet known."""
-    from featurestore.cli.audits import print_explanation
-
     with progress():
         explanation = invocation.project().explain(dataset, column, key)
     if invocation.wants_json:
@@ -59,8 +54,6 @@ def explain(invocation: Invocation, dataset: str, column: str, key: dict[str, st
 @verb()
 def diff_(invocation: Invocation, before: str, after: str) -> None:
     """Compare two snapshots. Name each by its dataset, or by the start of its id."""
-    from featurestore.cli.audits import print_difference
-
     difference = invocation.project().diff(before, after)
     if invocation.wants_json:
         echo_json(asdict(difference))

@@ -1,7 +1,5 @@
 """Audits, explanations and differences, as they are printed."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 import click

@@ -1,7 +1,5 @@
 """The verbs."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 from typing import Any
@@ -12,6 +10,18 @@ from featurestore.cli import model_commands
 from featurestore.cli.audit_commands import audit, diff_, explain
 from featurestore.cli.plumbing import Invocation, echo_json, pairs, progress, verb
 from featurestore.version import __version__
+lazy from featurestore.cli.findings import print_report
+lazy from featurestore.cli.tables import (
+    json_rows,
+    print_details,
+    print_listings,
+    print_plans,
+    print_summary,
+    print_task_plans,
+)
+lazy from featurestore.diagnostics.rules import Rule, rule_named
+lazy from featurestore.project import Project
+lazy from featurestore.storage.parallel import CORES
 
 _ENGINE = click.option(
     "--engine", type=click.Choice(["duckdb", "spark"]), default="duckdb", help="This machine, or a Spark cluster."
@@ -38,8 +48,6 @@ def main() -> None:
 @verb()
 def init(invocation: Invocation, folder: str | None, data: str | None, options: dict[str, str]) -> None:
     """Create a small project that builds, or draft one from your own data."""
-    from featurestore.project import Project
-
     if options and not data:
         raise click.UsageError("--option says how to read the file of --from.")
     given = {name: int(value) if name == "skip" and value.isdecimal() else value for name, value in options.items()}
@@ -73,8 +81,6 @@ def docs(invocation: Invocation, output: str | None) -> None:
 @verb()
 def ls(invocation: Invocation) -> None:
     """List the definitions, each with its two clocks."""
-    from featurestore.cli.tables import print_listings
-
     listings = invocation.project().ls()
     if invocation.wants_json:
         echo_json({"definitions": [vars(listing) for listing in listings]})
@@ -96,9 +102,6 @@ def lint(invocation: Invocation, names: tuple[str, ...], fix: bool, diff: bool, 
 
     NAMES are definitions, or all by default. With --label-table they are plain .sql files, or folders of them.
     """
-    from featurestore.cli.findings import print_report
-    from featurestore.storage.parallel import CORES
-
     plain = {option: value for option, value in plain.items() if value}
     if plain and (fix or diff or not (names and {"label_table", "time_column"} <= set(plain))):
         raise click.UsageError("Plain SQL needs its files, --label-table and --time-column, and cannot be fixed.")
@@ -115,8 +118,6 @@ def lint(invocation: Invocation, names: tuple[str, ...], fix: bool, diff: bool, 
 @verb()
 def rule(invocation: Invocation, name: str | None) -> None:
     """Explain a rule, or list them all."""
-    from featurestore.diagnostics.rules import Rule, rule_named
-
     rules = [rule_named(name)] if name else list(Rule)
     if invocation.wants_json:
         echo_json({"rules": [{"name": r, "severity": r.severity, "summary": r.summary, "text": r.text} for r in rules]})
@@ -159,8 +160,6 @@ def compile_(invocation: Invocation, names: tuple[str, ...]) -> None:
 @verb()
 def build(invocation: Invocation, dataset: str | None, **options: Any) -> None:
     """Build a dataset's training table, or else every dataset's."""
-    from featurestore.cli.tables import print_summary
-
     project, built = invocation.project(), []
     for name in [dataset] if dataset or options["export"] else project.datasets():
         with progress():
@@ -178,8 +177,6 @@ def build(invocation: Invocation, dataset: str | None, **options: Any) -> None:
 @verb()
 def plan(invocation: Invocation, dataset: str | None, engine: str) -> None:
     """Say how each feature will run and, if it is not swept, why not. For Spark, say how each definition is split."""
-    from featurestore.cli.tables import print_plans, print_task_plans
-
     project = invocation.project()
     with progress():
         plans, tasks = ([], project.plan_tasks(dataset)) if engine == "spark" else (project.plan(dataset), [])
@@ -196,8 +193,6 @@ def plan(invocation: Invocation, dataset: str | None, engine: str) -> None:
 @verb()
 def show(invocation: Invocation, snapshot: str | None, rows: int) -> None:
     """Show a snapshot's manifest and first rows. Name it by its dataset, or by the start of its id."""
-    from featurestore.cli.tables import json_rows, print_details, print_summary
-
     found = invocation.project().show(snapshot)
     if invocation.wants_json:
         echo_json(found.manifest | {"path": found.path, "first_rows": json_rows(found.head(rows))})

@@ -1,10 +1,7 @@
 """Findings on a terminal."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import click
 
@@ -13,9 +10,7 @@ from featurestore.diagnostics.findings import Finding, LintReport
 from featurestore.diagnostics.formats import github_annotation, sarif
 from featurestore.diagnostics.rules import Rule
 from featurestore.errors import counted
-
-if TYPE_CHECKING:
-    from featurestore.compiler.fixing import Fix
+lazy from featurestore.compiler.fixing import Fix
 
 _COLOURS = {"error": "red", "warning": "yellow", "waived": "cyan"}
 _WIDEST_EXCERPT = 160

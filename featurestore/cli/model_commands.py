@@ -1,7 +1,5 @@
 """The verbs that lead from a snapshot to a model in service."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Callable
@@ -12,6 +10,8 @@ import click
 
 from featurestore.cli.plumbing import Invocation, echo_json, pairs, progress, verb
 from featurestore.errors import counted
+lazy from featurestore.cli.models import print_backtest, print_comparison, print_decision, print_run, print_runs
+lazy from featurestore.cli.tables import json_rows, print_rows
 
 _label = click.option("--label", metavar="NAME", help="One label, if not all.")
 _DAY = click.DateTime(["%Y-%m-%d"])
@@ -58,8 +58,6 @@ def _fitting(command: Callable[..., None]) -> Callable[..., None]:
 @verb()
 def evaluate(invocation: Invocation, dataset: str | None, **options: Any) -> None:
     """Fit a model on train, and measure it on later rows."""
-    from featurestore.cli.models import print_run
-
     with progress():
         found = invocation.project().evaluate(dataset, **options)
     if invocation.wants_json:
@@ -76,8 +74,6 @@ def evaluate(invocation: Invocation, dataset: str | None, **options: Any) -> Non
 @verb()
 def backtest(invocation: Invocation, dataset: str | None, **options: Any) -> None:
     """Fit at several origins on what was known then, and measure up to the next."""
-    from featurestore.cli.models import print_backtest
-
     with progress():
         found = invocation.project().backtest(dataset, **options)
     if invocation.wants_json:
@@ -93,8 +89,6 @@ def backtest(invocation: Invocation, dataset: str | None, **options: Any) -> Non
 @verb()
 def runs(invocation: Invocation, names: tuple[str, ...], compare: bool) -> None:
     """List the runs, of one dataset or of all, or compare some."""
-    from featurestore.cli.models import print_comparison, print_runs
-
     project = invocation.project()
     if compare or len(names) > 1:
         comparison = project.compare([click.INT(name) for name in names])
@@ -118,8 +112,6 @@ def promote(invocation: Invocation, run: str | None, label: str | None) -> None:
 
     RUN is a number, or a dataset for its latest.
     """
-    from featurestore.cli.models import print_decision
-
     with progress():
         decision = invocation.project().promote(run, label=label)
     if invocation.wants_json:
@@ -151,8 +143,6 @@ def retire(invocation: Invocation, dataset: str | None, label: str | None) -> No
 @verb()
 def score(invocation: Invocation, dataset: str | None, **options: Any) -> None:
     """Apply the promoted model to new rows."""
-    from featurestore.cli.tables import json_rows, print_rows
-
     with progress():
         scores = invocation.project().score(dataset, **options)
     if invocation.wants_json:
@@ -175,8 +165,6 @@ def score(invocation: Invocation, dataset: str | None, **options: Any) -> None:
 @verb()
 def report(invocation: Invocation, run: str | None, **options: Any) -> None:
     """Write the review packet, one offline page. RUN is a number, or a dataset for its latest."""
-    from featurestore.cli.models import print_decision
-
     with progress():
         packet = invocation.project().report(run, **options)
     if invocation.wants_json:

@@ -1,18 +1,13 @@
 """Runs and decisions, as they are printed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
 from featurestore.cli.tables import print_table
 from featurestore.evaluation.records import Assessment, Backtest, Run, metric_rows, seen_by, shown
-
-if TYPE_CHECKING:
-    from featurestore.release.contests import Comparison
-    from featurestore.release.decisions import Decision
+lazy from featurestore.release.contests import Comparison
+lazy from featurestore.release.decisions import Decision
 
 
 def print_run(run: Run) -> None:

@@ -1,7 +1,5 @@
 """What every command shares: its options, its progress line, and how it fails."""
 
-from __future__ import annotations
-
 import functools
 import json
 import logging
@@ -15,15 +13,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy from rich.console import Console
+lazy from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from featurestore.errors import Error
 from featurestore.storage.parallel import collect_seldom
-
-if TYPE_CHECKING:
-    from featurestore.project import Project
+lazy from featurestore.cli.findings import print_findings
+lazy from featurestore.diagnostics.findings import Rejected
+lazy from featurestore.project import Project
 
 _GRACE = 1.0
 
@@ -44,8 +44,6 @@ class Invocation:
         return Path(os.path.relpath(in_project if in_project.exists() else path)).as_posix()
 
     def project(self) -> Project:
-        from featurestore.project import Project
-
         return Project(self.project_dir, variables=self.variables)
 
 
@@ -124,9 +122,6 @@ def _variable(assignment: str) -> tuple[str, Any]:
 
 
 def _report(error: Error, invocation: Invocation) -> None:
-    from featurestore.cli.findings import print_findings
-    from featurestore.diagnostics.findings import Rejected
-
     findings = error.findings if isinstance(error, Rejected) else []
     if invocation.wants_json:
         echo_json({"error": str(error), "findings": [finding.to_dict() for finding in findings]})
@@ -154,9 +149,6 @@ def progress() -> Iterator[None]:
         with _logging_to(_Notices(lambda text: click.echo(text, err=True))):
             yield
         return
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
     console = Console(stderr=True, markup=False)
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True) as display:

@@ -1,27 +1,23 @@
 """Listings and snapshots on a terminal."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
+lazy import pyarrow as pa
 
 from featurestore.errors import counted
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from featurestore.compiler.listing import Listing
-    from featurestore.distributed.planning import TaskPlan
-    from featurestore.snapshots.planning import FeaturePlan
-    from featurestore.snapshots.snapshot import Snapshot
+lazy from featurestore.compiler.listing import Listing
+lazy from featurestore.distributed.planning import TaskPlan
+lazy from featurestore.snapshots.labels import STATUSES
+lazy from featurestore.snapshots.planning import FeaturePlan
+lazy from featurestore.snapshots.snapshot import Snapshot
 
 _KINDS = ("source", "feature", "label", "dataset", None)
 
@@ -78,8 +74,6 @@ def print_summary(snapshot: Snapshot) -> None:
     )
     labels = [(label, name, statuses) for name, count in counts for label, statuses in count["labels"].items()]
     if labels:
-        from featurestore.snapshots.labels import STATUSES
-
         present = [status for status in STATUSES if any(status in statuses for *_, statuses in labels)]
         labels.sort(key=lambda entry: list(counts[0][1]["labels"]).index(entry[0]))
         click.echo()

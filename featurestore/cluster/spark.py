@@ -1,7 +1,5 @@
 """Spark as the cluster. pyspark is loaded, and a session started, only once there is work for it."""
 
-from __future__ import annotations
-
 import base64
 import functools
 import importlib.util
@@ -18,10 +16,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+lazy from pyspark import TaskContext
+lazy from pyspark.sql import SparkSession
+
 from featurestore.cluster.tasks import Cluster, Flow, Task, TaskSetup
 from featurestore.definitions.sql import literal
 from featurestore.errors import DataError, Error
-from featurestore.storage.parallel import Item, Once, interruptible, stoppable
+from featurestore.storage.parallel import Once, interruptible, stoppable
 
 log = logging.getLogger("featurestore")
 _OURS = r"featurestore:(\d):([\w+/=]+):"
@@ -51,8 +52,6 @@ class Spark(Cluster):
     def _new_session(self) -> Any:
         """It is left running, for the next build of this process."""
         require_spark()
-        from pyspark.sql import SparkSession
-
         log.info("Starting Spark")
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         master = {"spark.master": self.settings.master} if self.settings.master else {}
@@ -70,7 +69,7 @@ class Spark(Cluster):
     def cores(self) -> int:
         return int(self._context.defaultParallelism)
 
-    def start(self, work: Callable[[Task, Item], Iterable[Any]], items: Sequence[Item]) -> Flow:
+    def start[Item](self, work: Callable[[Task, Item], Iterable[Any]], items: Sequence[Item]) -> Flow:
         # Starting a task takes as long as scanning a million rows.
         context, tasks = self._context, max(min(len(items), self.cores), math.ceil(len(items) / _ITEMS_FOR_A_TASK), 1)
         with _explained("Spark failed", "See its logs."):
@@ -107,8 +106,6 @@ class Spark(Cluster):
 
 
 def _run(setup: TaskSetup, work: Callable[..., Iterable[Any]], calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
-    from pyspark import TaskContext
-
     context = TaskContext.get()
     try:
         with setup.task(str(context.taskAttemptId()), int(context.cpus())) as task:

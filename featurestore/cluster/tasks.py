@@ -1,7 +1,5 @@
 """What a cluster does for a build, and what a task has to work with."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,7 +17,6 @@ from featurestore.errors import Error
 from featurestore.storage.database import Database
 from featurestore.storage.files import file_errors
 from featurestore.storage.memory import MemoryShares, bytes_per_row
-from featurestore.storage.parallel import Item, Result
 from featurestore.version import __version__
 
 Flow = Any
@@ -79,7 +76,7 @@ class Cluster(ABC):
     def cores(self) -> int: ...
 
     @abstractmethod
-    def start(self, work: Callable[[Task, Item], Iterable[Any]], items: Sequence[Item]) -> Flow:
+    def start[Item](self, work: Callable[[Task, Item], Iterable[Any]], items: Sequence[Item]) -> Flow:
         """`work` for each item, in any task."""
 
     @abstractmethod
@@ -94,7 +91,7 @@ class Cluster(ABC):
     def copy_table(self, table: str, folder: Path) -> list[Path]:
         """Have the workers write a table of the catalogue as Parquet, so that a build sees one state of it."""
 
-    def run(self, work: Callable[[Task, Item], Result], items: Sequence[Item]) -> list[Result]:
+    def run[Item, Result](self, work: Callable[[Task, Item], Result], items: Sequence[Item]) -> list[Result]:
         return self.collect(self.start(lambda task, item: [work(task, item)], items))
 
     def tasks_for(self, rows: int, bytes_needed: int) -> int:

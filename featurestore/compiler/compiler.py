@@ -1,10 +1,7 @@
 """Compile definitions on demand, each once for each spine that it is given."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 from featurestore.compiler import shapes
 from featurestore.compiler.keys import mismatch
@@ -26,8 +23,6 @@ from featurestore.prover.law import Claim, prove
 from featurestore.prover.sources import check_source
 from featurestore.prover.warnings import warnings
 from featurestore.storage.database import Database
-
-Kind = TypeVar("Kind", bound=Compiled)
 
 
 @dataclass(eq=False)
@@ -96,7 +91,7 @@ class Compiler:
             raise Error("The project has no dataset. Add a file under sql/ that starts with `{{ dataset(...) }}`.")
         return datasets
 
-    def accepted(self, outcome: Outcome, kind: type[Kind]) -> Kind:
+    def accepted[Kind: Compiled](self, outcome: Outcome, kind: type[Kind]) -> Kind:
         """The compiled definition, unless it or anything that it needs is rejected."""
         errors = list(dict.fromkeys(error for reached in reversed(outcome.reached()) for error in reached.errors))
         if errors or not isinstance(outcome.compiled, kind):

@@ -1,7 +1,5 @@
 """Write a missing bound into a template, and keep the change only if the result is proved."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Callable, Iterator

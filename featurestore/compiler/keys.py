@@ -1,7 +1,5 @@
 """Joins of text with numbers. DuckDB would cast the text, and so match 007 with 7, or fail on the data."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from sqlglot import exp

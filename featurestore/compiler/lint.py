@@ -1,7 +1,5 @@
 """Judge every definition, for every spine that the project gives it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from featurestore.compiler.compiler import Compiler, Outcome, with_waivers

@@ -1,7 +1,5 @@
 """Definitions as `ls` and `compile` show them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from featurestore.definitions.catalog import AS_OF, MATURES_AT, SUPERSEDED_AT
@@ -9,6 +7,8 @@ from featurestore.definitions.definition import Definition
 from featurestore.definitions.headers import FeatureHeader, LabelHeader, SourceHeader
 from featurestore.definitions.sql import to_sql
 from featurestore.engine.compiled import Compiled, CompiledFeature, CompiledSource
+lazy from featurestore.engine.plain import feature_sql
+lazy from featurestore.engine.sources import source_sql
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,6 @@ def listing(definition: Definition) -> Listing:
 
 
 def runnable_sql(compiled: Compiled) -> str:
-    from featurestore.engine.plain import feature_sql
-    from featurestore.engine.sources import source_sql
-
     if isinstance(compiled, CompiledSource):
         return source_sql(compiled, {}, pretty=True)
     if isinstance(compiled, CompiledFeature):

@@ -1,7 +1,5 @@
 """Lint SQL that was not written for the store: a plain file, or dbt's compiled output, in any dialect."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

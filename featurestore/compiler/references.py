@@ -1,7 +1,5 @@
 """What each kind of definition may refer to."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 
 from featurestore.compiler.shapes import invalid, needed_columns, stand_in_type

@@ -1,7 +1,5 @@
 """Check that a query returns what its header promises, and work out what others see of it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 

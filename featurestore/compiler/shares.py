@@ -1,7 +1,5 @@
 """Deal a project's definitions into shares that can be linted apart, with the same findings."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from featurestore.definitions.definition import Definition

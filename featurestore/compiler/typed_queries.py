@@ -1,7 +1,5 @@
 """Have DuckDB bind a definition as it was written, over tables with no rows, and make its tree explicit."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -144,7 +142,7 @@ def _misspelling(parsed: exp.Query, columns: Mapping[str, list[str]], sources: l
         return Flaw(
             Rule.INVALID_DEFINITION, f"There is no column or table `{name}`.", did_you_mean(name, unknown.choices), at
         )
-    except (Flaw, LookupError):
+    except Flaw, LookupError:
         pass  # The binder relies on DuckDB having accepted the query.
     return None
 

@@ -1,13 +1,13 @@
 """One run's view of a project: its settings, definitions, inputs and database."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pyarrow as pa
 
 from featurestore.cluster.spark import Spark
 from featurestore.cluster.tasks import Cluster, TaskSetup
@@ -23,9 +23,6 @@ from featurestore.registry.registry import require_known_version
 from featurestore.storage.database import Database, blamed_on
 from featurestore.storage.files import StateFolder, file_errors
 from featurestore.storage.memory import MemoryShares
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 _TASK_MEMORY = 2 * 10**9
 

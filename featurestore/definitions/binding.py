@@ -5,8 +5,6 @@ USING, reused aliases, named windows and GROUP BY ALL are spelled out. A key of 
 stands for an output is that output's number.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from sqlglot import exp

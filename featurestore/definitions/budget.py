@@ -1,7 +1,5 @@
 """A Jinja sandbox that also bounds the work of a template, and the size of what it makes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any

@@ -1,7 +1,5 @@
 """`calendar(start, end, every)`: the instants at which a dataset predicts."""
 
-from __future__ import annotations
-
 import datetime as dt
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A call of an aggregate or a window function, taken apart."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from sqlglot import exp

@@ -1,7 +1,5 @@
 """What is known of a table without reading it: its columns, their types and its clocks."""
 
-from __future__ import annotations
-
 import string
 from collections.abc import Iterable
 from dataclasses import dataclass, field

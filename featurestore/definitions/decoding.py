@@ -1,9 +1,9 @@
 """Text as editors and spreadsheets save it."""
 
-from __future__ import annotations
-
 import io
 from pathlib import Path
+
+lazy import chardet
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
@@ -11,8 +11,6 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 def encoding_of(content: bytes) -> str:
     if content.isascii() and b"\0" not in content:
         return "utf-8"  # Spares most runs the import.
-    import chardet
-
     return chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content))["encoding"] or "utf-8"
 
 

@@ -1,7 +1,5 @@
 """One file under `sql/`, rendered."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections.abc import Callable

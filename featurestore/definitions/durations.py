@@ -1,7 +1,5 @@
 """Lengths of time, as headers and SQL intervals spell them."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from fractions import Fraction

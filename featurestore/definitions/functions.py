@@ -1,7 +1,5 @@
 """DuckDB's functions that a definition may call. Any other is not understood, and so not proved."""
 
-from __future__ import annotations
-
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())

@@ -1,10 +1,8 @@
 """The header calls, and what makes each one valid without looking at its query."""
 
-from __future__ import annotations
-
 import datetime as dt
 import itertools
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, ValidationError, model_validator
 
@@ -244,10 +242,9 @@ class DatasetHeader(Arguments):
 
 Header = SourceHeader | FeatureHeader | LabelHeader | DatasetHeader
 HEADERS: dict[str, type[Header]] = {h.kind: h for h in (SourceHeader, FeatureHeader, LabelHeader, DatasetHeader)}
-Model = TypeVar("Model", bound=BaseModel)
 
 
-def read_arguments(model: type[Model], call: str, arguments: dict[str, Any]) -> Model:
+def read_arguments[Model: BaseModel](model: type[Model], call: str, arguments: dict[str, Any]) -> Model:
     """Validate the arguments of a template's call, and put the first fault in plain words."""
     for name in arguments:
         if name not in model.model_fields:

@@ -1,7 +1,5 @@
 """Find a project's definitions, and render each when it is first asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any

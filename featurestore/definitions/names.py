@@ -1,7 +1,5 @@
 """Bind the names in one expression to the columns and aliases in scope."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from sqlglot import exp

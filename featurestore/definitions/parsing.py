@@ -1,7 +1,5 @@
 """Parse rendered SQL, and hold it to one SELECT that touches nothing but what it refers to."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager

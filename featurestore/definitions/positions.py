@@ -1,7 +1,5 @@
 """The way back from rendered SQL to the template as it was written."""
 
-from __future__ import annotations
-
 import bisect
 import re
 from collections.abc import Iterator

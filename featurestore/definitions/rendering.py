@@ -1,7 +1,5 @@
 """Render templates in a sandbox, noting what each one declares and refers to."""
 
-from __future__ import annotations
-
 import copy
 import functools
 import re

@@ -1,7 +1,5 @@
 """What a name means at one place in a query, by DuckDB's rules."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 

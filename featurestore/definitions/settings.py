@@ -1,7 +1,5 @@
 """`featurestore.toml`: variables, connections, the folders that sources may read, and limits."""
 
-from __future__ import annotations
-
 import re
 import tomllib
 from pathlib import Path

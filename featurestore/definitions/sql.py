@@ -1,7 +1,5 @@
 """DuckDB's SQL as sqlglot trees, and back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 

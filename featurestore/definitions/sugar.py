@@ -1,7 +1,5 @@
 """DuckDB's shorthands, rewritten as the plain SQL that they stand for."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from featurestore.definitions.calls import whole_call

@@ -1,7 +1,5 @@
 """A timeline, and the as-of join that the store does for it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Findings, and the report that gathers them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

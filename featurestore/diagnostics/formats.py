@@ -1,7 +1,5 @@
 """Findings as CI systems read them. Paths are taken from the folder that the command runs in."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote

@@ -1,7 +1,5 @@
 """Waivers: `-- noqa: RULE reason`, on the line of the finding."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

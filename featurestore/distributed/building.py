@@ -1,7 +1,5 @@
 """Build a dataset's training table on a cluster. Tasks write its parts, and the driver then publishes the manifest."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

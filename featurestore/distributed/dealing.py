@@ -3,8 +3,6 @@
 One column is enough for a key: whatever stays within a composite key also stays within each part of it.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

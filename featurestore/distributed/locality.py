@@ -4,8 +4,6 @@ A table is either whole in every task, or dealt: each row is in one task, chosen
 not known to be safe is refused.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Tables that lie in pieces on shared storage, and the parcels in which their rows go from task to task."""
 
-from __future__ import annotations
-
 import itertools
 import re
 import uuid

@@ -1,7 +1,5 @@
 """Say how a cluster will split each definition, without starting one."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from featurestore.distributed.dealing import readable_sources, ways_of_feature

@@ -1,7 +1,5 @@
 """Run a source's or a dataset's query in tasks, each on its share of the tables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +12,6 @@ from featurestore.distributed.dealing import Dealing, Readable, Ways, pile_sql, 
 from featurestore.distributed.pieces import Deal, Parcel, Piece, most_varied, piles_for, received, united, unpacked
 from featurestore.engine.compiled import Compiled
 from featurestore.storage.database import blamed_on, no_rows
-from featurestore.storage.parallel import Result
 
 
 @dataclass(frozen=True)
@@ -64,7 +61,7 @@ def shares(dealing: Dealing, tables: Mapping[str, Spread]) -> list[dict[str, Pie
     return [rest | {name: piece} for name in dealing for piece in tables[name].pieces] or [rest]
 
 
-def run_query(
+def run_query[Result](
     cluster: Cluster,
     blamed: str,
     dealing: Dealing,

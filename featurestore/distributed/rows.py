@@ -1,7 +1,5 @@
 """A dataset's rows: selected in tasks, given their splits, and sorted into ranges."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass

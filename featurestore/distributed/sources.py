@@ -1,7 +1,5 @@
 """Sources in pieces. The driver checks a small one itself, and every task reads it whole."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Callable, Iterable, Mapping
 
@@ -12,7 +10,7 @@ from featurestore.distributed.dealing import Readable, hash_sql, sources_of
 from featurestore.distributed.pieces import Deal, Piece, all_of, piles_for, regrouped, store, store_query, united
 from featurestore.distributed.queries import QueryPlan, Spread, dealing_for, plan_query, run_query, shares
 from featurestore.engine.compiled import Compiled, CompiledSource
-from featurestore.engine.sources import Answer, Regrouping, Sources, is_cheap_to_read, readable_sql, rewound_sql
+from featurestore.engine.sources import Regrouping, Sources, is_cheap_to_read, readable_sql, rewound_sql
 from featurestore.inputs.reading import InputTable
 from featurestore.storage.database import Database, blamed_on, no_rows
 
@@ -40,7 +38,7 @@ class SpreadSources(Sources):
             sum(piece.rows for piece in self.spread(source).pieces) if self.is_large(source) else super().size(source)
         )
 
-    def ask(
+    def ask[Answer](
         self,
         source: CompiledSource,
         through: dt.date | None,

@@ -1,7 +1,5 @@
 """Features and labels, a bucket of entities in each task."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Sources and their checks, for code that runs in a task and has only a share of the rows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from featurestore.definitions.definition import REFS

@@ -1,7 +1,5 @@
 """Each feature's values, kept by a hash of its definition, its inputs and its rows."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import pyarrow as pa

@@ -1,7 +1,5 @@
 """Check that the data bears out what the definitions declare, and what their proofs lean on."""
 
-from __future__ import annotations
-
 import datetime as dt
 import functools
 import math

@@ -1,7 +1,5 @@
 """Definitions that have been bound and judged, ready to run."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Compute features and labels for a set of rows."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 
@@ -25,6 +23,7 @@ from featurestore.storage.parallel import at_once, in_parallel
 from featurestore.sweep.folds import SPINE, CannotSweep, UnbrokenTie
 from featurestore.sweep.plans import SWEPT_TABLE, Leftover, Plan
 from featurestore.version import __version__
+lazy from featurestore.engine.sweeps import Sweeper
 
 log = logging.getLogger("featurestore")
 _FEW = 20
@@ -114,8 +113,6 @@ class FeatureRunner:
         return HistoryReader(self._database, tables, self._rows, self._buckets, few, as_stored)
 
     def _sweep(self, plans: dict[CompiledFeature, Plan], reader: HistoryReader) -> dict[CompiledFeature, pa.Table]:
-        from featurestore.engine.sweeps import Sweeper
-
         first, plan = next(iter(plans.items()))
         try:
             with blamed_on(first.path):

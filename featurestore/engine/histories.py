@@ -1,7 +1,5 @@
 """Read the histories that sweeps fold, for all entities or for one bucket of them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path

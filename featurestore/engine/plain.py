@@ -1,7 +1,5 @@
 """Run a feature's SQL on DuckDB, and line its result up with the rows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import pyarrow as pa

@@ -1,10 +1,9 @@
 """Features for rows that a caller brings."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pyarrow as pa
+lazy import pandas as pd
 
 from featurestore.definitions.catalog import AS_OF, DATE, TIME_TYPES, TIMESTAMP, UNTYPED, Schema, fold
 from featurestore.definitions.sql import quote
@@ -51,15 +50,12 @@ def with_values(frame: Any, values: pa.Table) -> Any:
         return pa.Table.from_arrays([*frame.columns, *values.columns], [*frame.column_names, *values.column_names])
     if type(frame).__module__.startswith("polars"):
         return frame.hstack(type(frame)(values))
-    import pandas as pd
-
     frame = pd.DataFrame(frame)
     return pd.concat([frame, to_pandas(values).set_axis(frame.index)], axis=1)
 
 
 def to_pandas(table: pa.Table) -> Any:
     """With types that a model can take: decimals as floats, dates as datetimes, and booleans that can be missing."""
-    import pandas as pd
 
     def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
         # Arrow's direct cast can miss the nearest float, so that 0.10 would not equal 0.1.

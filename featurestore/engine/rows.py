@@ -1,7 +1,5 @@
 """The rows that values are computed for."""
 
-from __future__ import annotations
-
 import datetime as dt
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Find whether a source falls silent before a day's end for longer than it ever has."""
 
-from __future__ import annotations
-
 import datetime as dt
 import itertools
 from typing import Any, NamedTuple

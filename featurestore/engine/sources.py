@@ -1,11 +1,9 @@
 """Sources as relations, whole or rewound to the end of a day."""
 
-from __future__ import annotations
-
 import datetime as dt
 import logging
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -18,9 +16,6 @@ from featurestore.storage.database import Database, blamed_on
 from featurestore.storage.parallel import Once
 
 log = logging.getLogger("featurestore")
-
-
-Answer = TypeVar("Answer")
 
 
 class Regrouping(NamedTuple):
@@ -45,7 +40,7 @@ class Sources:
         """SQL for the readable columns, as they stood at the end of the day `through`."""
         return rewound_sql(source.table, self.once(source, lambda: self._load(source)), through)
 
-    def ask(
+    def ask[Answer](
         self,
         source: CompiledSource,
         through: dt.date | None,

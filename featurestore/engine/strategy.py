@@ -1,7 +1,5 @@
 """Decide which features are worth sweeping. Whichever way they run, their values are the same."""
 
-from __future__ import annotations
-
 import logging
 import sys
 from collections.abc import Mapping

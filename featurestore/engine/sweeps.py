@@ -1,7 +1,5 @@
 """Carry out the folds of many plans together, so that they share their reads and groupings. This loads Numba."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -37,7 +35,7 @@ class Sweeper:
         threads = 1 if self._reader.buckets else min(CORES, 4) + 1
         try:
             done = in_parallel(lambda pairing: self._sweep(pairing, folds[pairing]), folds, threads)
-        except (duckdb.DataError, duckdb.InvalidInputException):
+        except duckdb.DataError, duckdb.InvalidInputException:
             # The row at fault may be one that the join would never have reached.
             raise CannotSweep("an expression fails on some row", "Use `try_cast` or `nullif` in it.") from None
         return {key: column for results in done for key, column in results.items()}

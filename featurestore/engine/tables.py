@@ -1,7 +1,5 @@
 """Arrow tables of values, put together and made ready for users."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Sequence
 

@@ -1,23 +1,28 @@
 """A run's files: its predictions, and its model, which is saved with skops so that loading it runs no code."""
 
-from __future__ import annotations
-
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import sklearn
+from sklearn.exceptions import InconsistentVersionWarning
+lazy import skops.io
 
 from featurestore.errors import Error, listed
 from featurestore.evaluation.cohort import floats
 from featurestore.evaluation.fitting import Model
 from featurestore.evaluation.records import Run
 from featurestore.metrics.arguments import Floats
+from featurestore.snapshots.snapshot import Snapshot
 from featurestore.storage.digests import file_digest
 from featurestore.storage.files import StateFolder, flush_to_disk
 
 PREDICTION = "prediction"
 _MODEL, _PREDICTIONS = "model.skops", "predictions.parquet"
+_ROWS_TRIED = 10_000
 _TRUSTED = ("sklearn.", "numpy.dtype", "featurestore.evaluation.encoders.")
 
 
@@ -36,8 +41,6 @@ def save(folder: Path, run: Run, predictions: pa.Table, model: Model | None) -> 
     """Fills in the hashes of the run's files."""
     pq.write_table(predictions, folder / _PREDICTIONS)
     if model:
-        import skops.io
-
         try:
             (folder / _MODEL).write_bytes(skops.io.dumps(model.estimator))
         except (skops.io.exceptions.UnsupportedTypeException, TypeError, AttributeError) as error:
@@ -68,11 +71,25 @@ def predicted(state: StateFolder, run: Run) -> Floats:
 
 
 def load_model(state: StateFolder, run: Run, also_trusted: Sequence[str]) -> Model:
-    import skops.io
-
     path = _sound(state, run, _MODEL)
     types = skops.io.get_untrusted_types(file=path)
     if strange := [name for name in types if not name.startswith(_TRUSTED) and name not in also_trusted]:
         cure = "If you trust them, list them under [models] in featurestore.toml, as `trusted = [...]`."
         raise Error(f"The model of run {run.number} needs the types {listed(strange)}. {cure}")
-    return Model(skops.io.load(path, trusted=types), run.model.encodings, run.model.name)
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        model = Model(skops.io.load(path, trusted=types), run.model.encodings, run.model.name)
+    if run.model.scikit_learn != sklearn.__version__ and not _predicts_as_it_did(state, run, model):
+        raise Error(
+            f"The model of run {run.number} was fitted with scikit-learn {run.model.scikit_learn}, and does not "
+            f"predict the same with {sklearn.__version__}. Evaluate and promote it again."
+        )
+    return model
+
+
+def _predicts_as_it_did(state: StateFolder, run: Run, model: Model) -> bool:
+    """scikit-learn does not promise that a model means the same in another version, so this one is tried."""
+    rows = Snapshot.open(state.snapshots / run.snapshot_id).to_arrow(run.split).slice(0, _ROWS_TRIED)
+    try:
+        return np.allclose(model.predict(rows), predicted(state, run)[:_ROWS_TRIED], equal_nan=True)
+    except AttributeError, TypeError, Error:
+        return False

@@ -1,7 +1,5 @@
 """Measure fixed predictions on some rows, and say how much the figures rest on."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

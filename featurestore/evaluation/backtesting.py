@@ -1,7 +1,5 @@
 """Fit again at several origins, each time on only what was known then, and measure up to the next."""
 
-from __future__ import annotations
-
 import datetime as dt
 import itertools
 import logging

@@ -1,7 +1,5 @@
 """A snapshot's rows as one label sees them: who they are, what came of them, and when that was known."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

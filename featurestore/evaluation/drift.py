@@ -1,7 +1,5 @@
 """How the rows differ: later ones from train, and those set aside from those kept. It describes, and names no cause."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Encodings that scikit-learn lacks. Saved models name these classes and hold their attributes, so both must stay."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From a table's columns to a model's numbers. Every choice here is made on the training rows alone."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

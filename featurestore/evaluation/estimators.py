@@ -1,7 +1,5 @@
 """The estimators on offer, and what is asked of any other."""
 
-from __future__ import annotations
-
 import pkgutil
 from typing import Any
 

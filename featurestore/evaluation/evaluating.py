@@ -1,7 +1,5 @@
 """Fit on train, calibrate on calibration, and report on the split that comes after them."""
 
-from __future__ import annotations
-
 import datetime as dt
 import logging
 import uuid

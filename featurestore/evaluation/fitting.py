@@ -1,7 +1,5 @@
 """Fit a model on earlier rows, and calibrate it on later ones."""
 
-from __future__ import annotations
-
 import logging
 import warnings
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Runs, looks and decisions, in the registry."""
 
-from __future__ import annotations
-
 import datetime as dt
 import json
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Line a table made elsewhere up with a snapshot's rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Evaluate or backtest a snapshot, and record what was found."""
 
-from __future__ import annotations
-
 import datetime as dt
 import logging
 from collections.abc import Mapping, Sequence

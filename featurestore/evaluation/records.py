@@ -1,7 +1,5 @@
 """What an evaluation finds, as the registry stores it. A new field needs a default, so that older runs still open."""
 
-from __future__ import annotations
-
 import datetime as dt
 import math
 from typing import Any

@@ -1,7 +1,5 @@
 """One frozen model, period by period and subgroup by subgroup."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

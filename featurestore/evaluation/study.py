@@ -1,7 +1,5 @@
 """A snapshot, opened for evaluation."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

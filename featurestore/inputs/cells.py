@@ -1,11 +1,13 @@
 """Workbooks and JSON Lines as text, so that they get the types that the same table would as CSV."""
 
-from __future__ import annotations
-
 import glob
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+
+lazy import pyarrow as pa
+lazy import pyarrow.parquet as pq
+lazy from python_calamine import CalamineError, CalamineWorkbook
 
 from featurestore.definitions.definition import ReadOptions
 from featurestore.definitions.sql import literal, quote
@@ -19,8 +21,6 @@ _BATCH = 2**15
 
 
 def workbook_text(path: Path, options: ReadOptions, spare: Path) -> TextTable:
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             if options.sheet and options.sheet not in book.sheet_names:
@@ -46,9 +46,6 @@ def _text(cell: object) -> str:
 
 def store_text(names: Sequence[str], rows: Iterable[Sequence[object]], options: ReadOptions, path: Path) -> str:
     """A relation of the rows as text, which are kept at `path`."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     schema, nulls, rest = pa.schema(dict.fromkeys(names, pa.large_string())), {"", *(options.nullstr or ())}, iter(rows)
     with pq.ParquetWriter(path, schema) as writer:
         while batch := list(itertools.islice(rest, _BATCH)):

@@ -1,7 +1,5 @@
 """Give each column of text the type that all of its values have, and write the table as Parquet."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Copy tables out of PostgreSQL, SQLite, DuckDB and Spark. Each database is read within one transaction."""
 
-from __future__ import annotations
-
 import os
 import re
 import sqlite3
@@ -23,6 +21,7 @@ from featurestore.inputs.cells import store_text
 from featurestore.inputs.column_types import TextTable, Typing
 from featurestore.inputs.locating import Absent
 from featurestore.storage.database import Database
+lazy from featurestore.inputs.postgres import Postgres
 
 _VARIABLE = r"\$\{(\w+)\}"
 _SERVER = ("postgresql://", "postgres://")
@@ -86,8 +85,6 @@ class Connections:
             # Or a stranger's pull request could have lint send a password to a host of its choosing.
             if not for_rows and not re.fullmatch(_VARIABLE, written):
                 raise Absent(f"Lint connects to `{name}` only if its whole address is one environment variable.")
-            from featurestore.inputs.postgres import Postgres
-
             return Postgres(address)
         path = self.allowed(re.sub("^(sqlite|duckdb):///", "", address))
         with path.open("rb") as file:

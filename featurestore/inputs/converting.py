@@ -1,7 +1,5 @@
 """Turn files of any format into one typed Parquet file."""
 
-from __future__ import annotations
-
 import lzma
 import shutil
 import uuid
@@ -12,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
+lazy import pyarrow as pa
 
 from featurestore.definitions.catalog import fold
 from featurestore.definitions.definition import ReadOptions
@@ -81,8 +80,6 @@ class Conversion:
 
 
 def unpack(path: Path, target: Path) -> Path:
-    import pyarrow as pa
-
     packing = path.suffix.lower()
     try:
         with ExitStack() as stack:

@@ -1,7 +1,5 @@
 """Choose among the forms that fit a column, by what the rest of the file shows: its day order and its decimal mark."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from featurestore.definitions.catalog import DATE

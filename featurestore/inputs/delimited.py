@@ -1,13 +1,13 @@
 """Read delimited text as text, with nothing guessed by DuckDB."""
 
-from __future__ import annotations
-
 import codecs
 import csv
 import glob
 import itertools
 import re
 from pathlib import Path
+
+lazy from clevercsv import Detector
 
 from featurestore.definitions.decoding import encoding_of
 from featurestore.definitions.definition import ReadOptions
@@ -49,8 +49,6 @@ def _telling_block(path: Path, thorough: bool) -> bytes:
 
 def delimited_text(path: Path, options: ReadOptions) -> TextTable:
     """Of a file in UTF-8."""
-    from clevercsv import Detector
-
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = [file.readline(_LONGEST_LINE) for _ in range(FIRST_ROWS + (options.skip or 0))]
     dialect = options.delimiter or Detector().detect("".join(lines)[:_SNIFFED], delimiters=list(",;\t|"))

@@ -1,7 +1,5 @@
 """The ways in which numbers, flags and times are written as text."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

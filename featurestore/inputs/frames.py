@@ -1,23 +1,18 @@
 """Data frames as Arrow tables, and times at the one precision that the product works in."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pyarrow as pa
 
 from featurestore.definitions.catalog import TIMESTAMP, TIMESTAMPTZ, fold
 from featurestore.errors import Error, did_you_mean, listed
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 FRAME = "The frame"
 
 
 def as_arrow(frame: Any, label: str) -> pa.Table:
     """From pandas, Polars, Arrow or a dict of columns."""
-    import pyarrow as pa
-
     try:
         if type(frame).__module__.startswith("pandas"):
             table = pa.Table.from_pandas(frame, preserve_index=False)

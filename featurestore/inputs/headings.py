@@ -1,7 +1,5 @@
 """Find the row that names the columns, below any title."""
 
-from __future__ import annotations
-
 import re
 import statistics
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Find the files that a call of `seed` or `file` means, and tell their formats."""
 
-from __future__ import annotations
-
 import glob
 from pathlib import Path
 from urllib.parse import unquote

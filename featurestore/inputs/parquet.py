@@ -1,7 +1,5 @@
 """Columns straight from Parquet, for when SQL has nothing to do to them. It takes half the time of going by DuckDB."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -31,6 +29,6 @@ def read_columns(files: Sequence[Path], types: Mapping[str, str]) -> pa.Table | 
             if (table.column_names, stored) != (wanted.names, wanted.types):
                 return None
             tables.append(table.cast(wanted))
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         return None  # DuckDB reads it next, and says what is wrong.
     return pa.concat_tables(tables)

@@ -1,7 +1,5 @@
 """Stream a table out of PostgreSQL, with the values that the driver would spoil sent as text."""
 
-from __future__ import annotations
-
 import re
 
 from featurestore.definitions.catalog import DATE, TIMESTAMP, TIMESTAMPTZ, fold

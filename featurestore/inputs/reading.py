@@ -1,7 +1,5 @@
 """Turn a call of `seed`, `file` or `table` into a relation with types."""
 
-from __future__ import annotations
-
 import json
 import logging
 import uuid
@@ -9,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import duckdb
 
@@ -31,9 +29,7 @@ from featurestore.storage.database import Database, plain_message
 from featurestore.storage.digests import digest, file_digest, file_digests, table_digest
 from featurestore.storage.files import StateFolder, remove_folder
 from featurestore.storage.parallel import Once
-
-if TYPE_CHECKING:
-    from featurestore.inputs.connections import Connections
+lazy from featurestore.inputs.connections import Connections, Copy
 
 log = logging.getLogger("featurestore")
 Partitions = Mapping[Path, Mapping[str, str | None]]
@@ -101,8 +97,6 @@ class Inputs:
 
     @cached_property
     def _connections(self) -> Connections:
-        from featurestore.inputs.connections import Connections
-
         return Connections(self.addresses, lambda path: self._allowed(path, self._root / path), self.cluster)
 
     def close(self) -> None:
@@ -166,8 +160,6 @@ class Inputs:
         return path.resolve()
 
     def _from_database(self, table: InputTable, raw: RawInput, inclusive: bool) -> None:
-        from featurestore.inputs.connections import Copy
-
         assert raw.connection
         log.info("Reading %s", table.label)
         copy = Copy(raw.table, raw.options, inclusive, self.needs_data, self.state.scratch() / uuid.uuid4().hex)
@@ -236,7 +228,7 @@ class Inputs:
             checksum, notes = json.loads(path.with_suffix(".json").read_bytes())
             if checksum == digest(file_digest(path), notes):
                 return path, notes
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             pass
         with self.state.writing(path.with_suffix(".json")) as record, self.state.writing(path) as draft:
             notes = write(draft)

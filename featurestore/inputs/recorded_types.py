@@ -1,7 +1,5 @@
 """`column_types.json`: the inputs' column types, committed so that lint can run where the data is absent."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from functools import cached_property
@@ -36,7 +34,7 @@ class RecordedTypes:
                 }
                 for source, inputs in json.loads(self.path.read_bytes()).items()
             }
-        except (ValueError, TypeError, AttributeError, duckdb.Error):
+        except ValueError, TypeError, AttributeError, duckdb.Error:
             raise Error(f"{FILE_NAME} is damaged. {_REWRITE}") from None
 
     def get(self, source: str, location: str) -> Schema | None:

@@ -1,12 +1,12 @@
 """Parquet files as one relation, or as runs of their rows that can be read apart."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+
+lazy import pyarrow.parquet as pq
 
 from featurestore.storage.database import Database, no_rows, parquet_files
 from featurestore.storage.parallel import in_parallel
@@ -25,8 +25,6 @@ class StoredFiles:
 
     @cached_property
     def counts(self) -> list[int]:
-        import pyarrow.parquet as pq
-
         return in_parallel(lambda path: int(pq.read_metadata(path).num_rows), self.paths)
 
     def slices(self, database: Database, rows: int) -> Iterator[tuple[str, int, int]]:

@@ -1,7 +1,5 @@
 """Columns that stay text: which of their words mean NULL, and which look like spoilt numbers or dates."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable
 

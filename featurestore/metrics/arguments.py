@@ -1,7 +1,5 @@
 """What callers give a metric, as arrays that it can trust."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -29,7 +27,7 @@ def columns(**arrays: ArrayLike) -> list[Floats]:
 def _column(name: str, values: ArrayLike) -> Floats:
     try:
         array = np.asarray(values, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise Undefined(f"`{name}` must hold numbers, with none missing.") from None
     if array.ndim != 1:
         raise Undefined(f"`{name}` must be one column of numbers, and its shape is {array.shape}.")

@@ -1,11 +1,10 @@
 """Metrics for a yes-or-no `outcome` and a predicted `risk`. If rows are censored, give their `censoring_weights`."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from sklearn import metrics
 
 from featurestore.metrics.arguments import (
     Floats,
@@ -57,8 +56,6 @@ def gain_curve(outcome: ArrayLike, risk: ArrayLike, weights: ArrayLike | None = 
 
 
 def log_loss(outcome: ArrayLike, risk: ArrayLike, weights: ArrayLike | None = None) -> float:
-    from sklearn import metrics
-
     outcome, risk, weights = _probabilities(outcome, risk, weights)
     return float(metrics.log_loss(outcome > 0, risk, sample_weight=weights, labels=[False, True]))
 

@@ -1,7 +1,5 @@
 """Weights by which the rows whose outcome is known stand in for those that were lost."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featurestore.metrics.arguments import Floats, Mask

@@ -1,7 +1,5 @@
 """The line through the log-odds of the risks that best fits the outcomes."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featurestore.metrics.arguments import Floats

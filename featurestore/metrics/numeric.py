@@ -1,23 +1,18 @@
 """Metrics for a numeric `outcome`."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from sklearn.metrics import mean_absolute_error, root_mean_squared_error
 
 from featurestore.metrics.arguments import Floats, Undefined, columns
 from featurestore.metrics.resampling import RESAMPLES, Estimate, bootstrap, cluster_codes, weighted_means
 
 
 def mae(outcome: ArrayLike, prediction: ArrayLike) -> float:
-    from sklearn.metrics import mean_absolute_error
-
     return float(mean_absolute_error(*columns(outcome=outcome, prediction=prediction)))
 
 
 def rmse(outcome: ArrayLike, prediction: ArrayLike) -> float:
-    from sklearn.metrics import root_mean_squared_error
-
     return float(root_mean_squared_error(*columns(outcome=outcome, prediction=prediction)))
 
 

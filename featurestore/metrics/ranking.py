@@ -1,7 +1,5 @@
 """Measures of order, for rows that are sorted once and weighted many times over."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

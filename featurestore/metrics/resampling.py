@@ -1,12 +1,11 @@
 """The bootstrap, with the model fixed. A sample is not a copy of rows, but a count of how often each was drawn."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy import pandas as pd
 
 from featurestore.metrics.arguments import Floats, Undefined
 from featurestore.storage.parallel import in_parallel
@@ -41,8 +40,6 @@ class Estimate:
 def cluster_codes(clusters: ArrayLike | None, rows: int) -> NDArray[np.intp]:
     if clusters is None:
         return np.arange(rows)
-    import pandas as pd
-
     codes: NDArray[np.intp] = pd.factorize(pd.Series(clusters), use_na_sentinel=False)[0]
     if len(codes) != rows:
         raise Undefined(f"`clusters` has {len(codes):,} values, and there are {rows:,} rows.")

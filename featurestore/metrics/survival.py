@@ -1,7 +1,5 @@
 """Metrics at a horizon, under censoring and competing events. A competing event is a control, never censoring."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -1,21 +1,19 @@
 """HTML: whole pages, and tables for notebooks. Users' text is always escaped."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+lazy import jinja2
+lazy from markupsafe import Markup
+
 from featurestore.errors import Error
 
 
 def render(template: Path, filters: dict[str, Any] | None = None, /, **values: Any) -> str:
     """The template can include its neighbours and `page.css`. Its imports see the values too."""
-    import jinja2
-    from markupsafe import Markup
-
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([template.parent, Path(__file__).parent]),
         autoescape=True,

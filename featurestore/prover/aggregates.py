@@ -3,8 +3,6 @@
 A group is stood for by one of its rows: one that is in both worlds, if there is any.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The operators and functions whose effect on a time is understood. For other operands they are opaque."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Callable
 from dataclasses import replace

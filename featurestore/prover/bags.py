@@ -4,8 +4,6 @@ Such a value is the same in both worlds unless some row makes a difference. That
 when the solver gets to it, so it is judged with all that is known at the place where the value is used.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal

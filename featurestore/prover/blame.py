@@ -1,7 +1,5 @@
 """Find what a failed proof lacks: the fewest things that, were they known, would let it through."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The bound that a source's clock needs, as the user would write it at one place in a query."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from sqlglot import exp

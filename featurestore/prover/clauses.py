@@ -1,7 +1,5 @@
 """Boolean search with clause learning. A literal is a number, and `literal ^ 1` is its negation."""
 
-from __future__ import annotations
-
 Clause = list[int]
 Reason = Clause | int
 """The clause that forced a literal, or else the true literals that did, as the bits of a number."""

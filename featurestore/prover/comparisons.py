@@ -1,7 +1,5 @@
 """Comparisons, and the typing that CASE and its kin give their branches."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Callable, Sequence
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Bounds on the differences between values, closed under chaining."""
 
-from __future__ import annotations
-
 from featurestore.prover.grids import tighten
 from featurestore.prover.terms import Term
 

@@ -1,7 +1,5 @@
 """Put a leak into plain words: what is not yet known, why, and the bound to add."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from sqlglot import exp

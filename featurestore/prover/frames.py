@@ -1,7 +1,5 @@
 """What an expression can see: the row at hand, the rows around it, and the outer queries."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

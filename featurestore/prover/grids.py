@@ -1,7 +1,5 @@
 """Where a time can fall. Two dates that differ, differ by a whole day: this is the arithmetic of that."""
 
-from __future__ import annotations
-
 import functools
 import math
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Arithmetic on times, exactly as DuckDB does it. No argument here is a choice or the constant NULL."""
 
-from __future__ import annotations
-
 import datetime as dt
 import functools
 import math
@@ -128,7 +126,7 @@ def span(start: Term, end: Term, measure: Measure, type: str) -> Term:
 @functools.cache
 def _span(measure: Measure) -> Symbol:
     def congruent(a: Term, b: Term) -> tuple[Term, Term]:
-        return all_of(*map(equal, a.args, b.args)), equal(a, b)
+        return all_of(*map(equal, a.args, b.args, strict=True)), equal(a, b)
 
     return Symbol("span", Nulls.WITH_ARGUMENTS, pairwise=congruent, meaning=measure)
 

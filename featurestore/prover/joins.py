@@ -1,7 +1,5 @@
 """Joins."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from sqlglot import exp

@@ -1,7 +1,5 @@
 """The law, stated for each kind of definition: the real world and the past give the spine row the same answer."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 

@@ -3,8 +3,6 @@
 Each function returns the same rows, described so that the solver gets to the point sooner.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Iterator
 from dataclasses import replace

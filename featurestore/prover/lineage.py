@@ -1,7 +1,5 @@
 """Trace each column of a source back to the raw columns that it is computed from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple

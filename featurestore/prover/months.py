@@ -1,7 +1,5 @@
 """`month(t)`, which says when only together with the year, and the ways in which the two are put together."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 
 from featurestore.definitions.catalog import DATE, TIME_TYPES

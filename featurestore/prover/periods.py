@@ -4,8 +4,6 @@ Each never falls as time goes on, so an earlier one is of an earlier time. A num
 its worth. Text it takes by its order, which is that of time in the years 1 to 9999.
 """
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Callable, Hashable

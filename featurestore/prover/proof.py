@@ -1,7 +1,5 @@
 """The state of one proof: what it may assume, what it has leant on, and how much work it has left."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum

@@ -1,7 +1,5 @@
 """Interpret a bound query, clause by clause in the order that SQL gives them."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from sqlglot import exp

@@ -1,7 +1,5 @@
 """Whole numbers and intervals of which only the least and the greatest are known, as for the days of a long series."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Hashable

@@ -4,8 +4,6 @@ A relation is described by one candidate row. Each setting of its variables is a
 in the past, in both or in neither.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

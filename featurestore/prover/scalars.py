@@ -1,7 +1,5 @@
 """Evaluate an expression in both worlds. A node or a function that is not listed here is not understood."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Sequence
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """The tables that a query starts from, as each world has them."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What is known of the elements of a list or a series, such as the offsets that a query steps back by."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 
 from sqlglot import exp

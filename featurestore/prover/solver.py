@@ -4,8 +4,6 @@ It may find a way for a formula to hold that SQL could never produce, which reje
 that exists, which would pass a leak. Axioms are brought in only when their flag is true or their value is compared.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 

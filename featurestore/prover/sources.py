@@ -1,7 +1,5 @@
 """The rules for sources. A source is trusted and never rewound from within, so it must not hide the future in a row."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import product
 

@@ -1,7 +1,5 @@
 """A subquery used as a value or as a test."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from sqlglot import exp

@@ -3,8 +3,6 @@
 Terms are interned, so two are the same exactly when `a is b`.
 """
 
-from __future__ import annotations
-
 import itertools
 import weakref
 from collections.abc import Callable, Iterable, Mapping

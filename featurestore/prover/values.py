@@ -1,7 +1,5 @@
 """SQL values as terms: NULL, three-valued truth, equality and CASE."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Hashable
 

@@ -1,7 +1,5 @@
 """What is safe in time, and yet probably not what was meant."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 
 from sqlglot import exp

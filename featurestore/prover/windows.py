@@ -1,7 +1,5 @@
 """Window functions, and what amounts to one: DISTINCT ON, LIMIT and the choice that an ASOF join makes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 

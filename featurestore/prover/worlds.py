@@ -3,8 +3,6 @@
 The *real* world has all the data and every spine row. The *past* has one spine row, and the data rewound to its cutoff.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 

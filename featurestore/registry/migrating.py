@@ -1,7 +1,5 @@
 """Bring a registry up to date. Its version is the number of the last file in `migrations/` that it has run."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path

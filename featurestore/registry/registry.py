@@ -1,7 +1,5 @@
 """Record snapshots, and find them again."""
 
-from __future__ import annotations
-
 import datetime as dt
 import json
 import sqlite3

@@ -1,7 +1,5 @@
 """Where things go in the packet's drawings. The template draws them, so that all text passes through its escaping."""
 
-from __future__ import annotations
-
 import datetime as dt
 import math
 from collections.abc import Iterable

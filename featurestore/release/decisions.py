@@ -1,7 +1,5 @@
 """Release or withhold: the one decision that `promote` acts on and `report` shows."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Iterator
 from dataclasses import dataclass

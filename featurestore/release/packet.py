@@ -1,7 +1,5 @@
 """The review packet: one offline page with the decision first, and then all that it rests on."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Apply a promoted model to new rows, through the definitions that it was validated with."""
 
-from __future__ import annotations
-
 import datetime as dt
 import logging
 import math

@@ -1,7 +1,5 @@
 """Check the store against its hashes, and free what nothing uses."""
 
-from __future__ import annotations
-
 import uuid
 from dataclasses import dataclass
 from pathlib import Path

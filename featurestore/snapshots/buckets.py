@@ -3,8 +3,6 @@
 The law is what allows this. A proved value does not depend on which other rows are asked for.
 """
 
-from __future__ import annotations
-
 import gc
 import logging
 import math

@@ -1,7 +1,5 @@
 """Build a dataset's training table."""
 
-from __future__ import annotations
-
 import functools
 import logging
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """A dataset's calendar, as SQL: the split that a row is in, and when the next one starts."""
 
-from __future__ import annotations
-
 import itertools
 
 from featurestore.definitions.catalog import AS_OF

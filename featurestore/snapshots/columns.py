@@ -1,7 +1,5 @@
 """The columns that features and labels add to a dataset's rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import pyarrow as pa

@@ -1,7 +1,5 @@
 """Write a table as one file, whole or not at all."""
 
-from __future__ import annotations
-
 import itertools
 import os
 from collections.abc import Iterable
@@ -9,6 +7,8 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+lazy import pyarrow.compute as pc
+lazy import pyarrow.csv
 
 from featurestore.errors import Error
 from featurestore.storage.files import file_errors, written_whole
@@ -46,8 +46,6 @@ def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 
 
 def _csv_writer(path: Path, schema: pa.Schema) -> pa.ipc.RecordBatchStreamWriter:
-    import pyarrow.csv
-
     for field in (field for field in schema if pa.types.is_nested(field.type) or pa.types.is_large_binary(field.type)):
         raise Error(f"`{field.name}` is of type {field.type}, which CSV cannot hold. Export to a .parquet file.")
     return pyarrow.csv.CSVWriter(str(path), schema)
@@ -55,7 +53,6 @@ def _csv_writer(path: Path, schema: pa.Schema) -> pa.ipc.RecordBatchStreamWriter
 
 def _for_spreadsheets(table: pa.Table) -> pa.Table:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    import pyarrow.compute as pc
 
     def inert(text: pa.Array) -> pa.Array:
         return pc.replace_substring_regex(text, _FORMULA, r"'\1")

@@ -1,7 +1,5 @@
 """A digest of what each source knew by `data_through`, by which a later extract can be seen to restate it."""
 
-from __future__ import annotations
-
 import datetime as dt
 from typing import Any
 

@@ -1,7 +1,5 @@
 """From what a label's query returned to what can be used: its status, its value and its follow-up."""
 
-from __future__ import annotations
-
 import pyarrow as pa
 
 from featurestore.compiler.shapes import SPLIT

@@ -1,7 +1,5 @@
 """Values that a snapshot holds anyway are cached as a link to it, and not written a second time."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection
 from pathlib import Path
@@ -27,7 +25,7 @@ class LinkedCache(ValueCache):
     def get(self, key: str, feature: CompiledFeature) -> pa.Table | None:
         try:
             id = "" if self.refresh else str(json.loads(self._link(key).read_bytes())["snapshot"])
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             id = ""
         if id.isalnum() and id not in self._snapshots:
             self._snapshots[id] = sound_snapshot(self.state.snapshots / id)

@@ -1,7 +1,5 @@
 """The manifest: what a snapshot holds, and what it rests on."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """Say how a dataset's features will run, without running them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from featurestore.compiler.workspace import Workspace

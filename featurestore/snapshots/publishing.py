@@ -1,7 +1,5 @@
 """Write a snapshot where no reader looks, then move it into place in one step."""
 
-from __future__ import annotations
-
 import json
 import math
 import uuid
@@ -95,5 +93,5 @@ def sound_snapshot(path: Path, digests: FileDigests = file_digests) -> Snapshot 
     try:
         snapshot = Snapshot.open(path)
         return snapshot if snapshot.is_intact(digests) else None
-    except (Error, LookupError):
+    except Error, LookupError:
         return None

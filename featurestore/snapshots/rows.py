@@ -1,7 +1,5 @@
 """A dataset's own rows, in a repeatable order and with their splits."""
 
-from __future__ import annotations
-
 import datetime as dt
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Features for a caller's own rows, through the same definitions as a build."""
 
-from __future__ import annotations
-
 import datetime as dt
 from typing import Any
 

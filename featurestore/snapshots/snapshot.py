@@ -1,25 +1,22 @@
 """A published training table."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+lazy import pandas as pd
+lazy import pyarrow.compute as pc
 
 from featurestore.engine.requests import to_pandas
 from featurestore.errors import Error, did_you_mean
 from featurestore.pages import notebook_table
 from featurestore.snapshots.exporting import check_export_path, export
 from featurestore.storage.digests import FileDigests, digest, file_digests
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -37,7 +34,7 @@ class Snapshot:
         try:
             manifest = json.loads((path / MANIFEST).read_bytes())
             format = int(manifest["format"])
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             raise _damaged(path / MANIFEST) from None
         if format > FORMAT:
             raise Error(f"{path} was written by a newer featurestore. Upgrade to open it.")
@@ -81,8 +78,6 @@ class Snapshot:
             raise Error(f"`{self.dataset}` has no split `{split}`. {did_you_mean(split, splits)}")
         parts = (part.read() for part in self._parts())
         if split is not None:
-            import pyarrow.compute as pc
-
             parts = (part.filter(pc.equal(part["split"], split)) for part in parts)
         return pa.concat_tables(parts)
 

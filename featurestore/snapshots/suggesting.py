@@ -1,7 +1,5 @@
 """Turn shares of the rows into literal dates, which stay put as the data grows."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A snapshot's labels as they would be with no splits, for a caller that purges at origins of its own."""
 
-from __future__ import annotations
-
 import pyarrow as pa
 
 from featurestore.compiler.workspace import Workspace

@@ -1,7 +1,5 @@
 """The project that `featurestore init` writes."""
 
-from __future__ import annotations
-
 import datetime as dt
 import random
 from collections.abc import Iterable, Mapping

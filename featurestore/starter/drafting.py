@@ -1,7 +1,5 @@
 """Draft a project from one file of data."""
 
-from __future__ import annotations
-
 import datetime as dt
 import json
 import re

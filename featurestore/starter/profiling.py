@@ -1,7 +1,5 @@
 """Guess what a table's columns are. A wrong fact would be a leak, so whatever is in doubt is left unreadable."""
 
-from __future__ import annotations
-
 import datetime as dt
 import re
 from collections.abc import Iterable

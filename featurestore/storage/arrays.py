@@ -1,7 +1,5 @@
 """Between Arrow and NumPy, through their buffers. Arrow's own conversions load pandas, which takes most of a second."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,24 +1,20 @@
 """A DuckDB that runs in UTC, loads nothing, and can reach only the project's folders."""
 
-from __future__ import annotations
-
 import glob
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import duckdb
+lazy import pyarrow as pa
 
 from featurestore.definitions.catalog import Schema
 from featurestore.definitions.settings import parse_memory
 from featurestore.definitions.sql import literal, quote
 from featurestore.errors import DataError, Error
 from featurestore.storage.parallel import interruptible, stoppable
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 
 class Database:
@@ -69,8 +65,6 @@ class Database:
 
     def batches(self, sql: str, rows: int, **frames: pa.Table) -> Iterator[pa.Table]:
         """The result a part at a time. An empty result has one empty part, which gives its columns."""
-        import pyarrow as pa
-
         with self._cursor(sql, frames) as cursor:
             reader, empty = interruptible(cursor.sql(sql).to_arrow_reader)(rows), True
             while (batch := _next_batch(reader)) is not None:

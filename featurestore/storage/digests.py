@@ -1,19 +1,15 @@
 """Content hashes. They guard against change and damage, and are not meant to resist forgery."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 import xxhash
+lazy import pyarrow as pa
 
 from featurestore.storage.parallel import in_parallel
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 FileDigests = Callable[[Sequence[Path]], list[str]]
 
@@ -46,8 +42,6 @@ class HashingSink:
 
 
 def table_digest(table: pa.Table) -> str:
-    import pyarrow as pa
-
     sink = HashingSink()
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)

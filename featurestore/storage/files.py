@@ -1,7 +1,5 @@
 """The project's state folder, and writing so that a reader sees all of a file or none."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re
@@ -12,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
+lazy import fcntl
 
 from featurestore.errors import Error
 from featurestore.storage.parallel import Once
@@ -83,8 +82,6 @@ def _hold(path: Path) -> IO[bytes]:
         file = path.open("ab")
         if sys.platform == "win32":
             return file
-        import fcntl
-
         fcntl.flock(file, fcntl.LOCK_EX)
         if path.exists():  # It may have been taken for debris just before it was locked.
             return file
@@ -96,8 +93,6 @@ def _remove_unless_held(path: Path) -> bool:
         if sys.platform == "win32":
             path.unlink()
             return True
-        import fcntl
-
         with path.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             path.unlink()

@@ -1,7 +1,5 @@
 """How much memory rows take, and how a limit is shared out."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from featurestore.definitions.catalog import TIME_TYPES, Schema, is_number

@@ -1,7 +1,5 @@
 """Threads, for work that lets go of the interpreter's lock: DuckDB, Arrow, NumPy and the kernels."""
 
-from __future__ import annotations
-
 import atexit
 import functools
 import gc
@@ -10,12 +8,11 @@ import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
+lazy import multiprocessing
+lazy from concurrent.futures import ProcessPoolExecutor
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-Parameters = ParamSpec("Parameters")
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 
 
 _brakes: dict[int, Callable[[], object]] = {}
@@ -48,7 +45,7 @@ def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
         pool.shutdown(cancel_futures=True)
 
 
-def interruptible(work: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+def interruptible[**Parameters, Result](work: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """For `stoppable` work that does not heed Ctrl-C. It is kept off the main thread, which has to hear that."""
 
     @functools.wraps(work)
@@ -61,7 +58,9 @@ def interruptible(work: Callable[Parameters, Result]) -> Callable[Parameters, Re
     return run
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES) -> list[Result]:
+def in_parallel[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int = CORES
+) -> list[Result]:
     """The results in order. The first failure in that order is raised, and what has not started is dropped."""
     items = list(items)
     if len(items) < 2 or threads < 2:
@@ -70,14 +69,14 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], threads: 
         return list(pool.map(work, items))
 
 
-def lazily(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[tuple[Item, Result]]:
+def lazily[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[tuple[Item, Result]]:
     """Each item with its result, a few at a time, for a caller that may stop early."""
     for start in range(0, len(items), 8 * CORES):
         batch = items[start : start + 8 * CORES]
         yield from zip(batch, in_parallel(work, batch), strict=True)
 
 
-def at_once(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
+def at_once[Item, Result](first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
     with _pool(1) as pool:
         later = pool.submit(second)
         return first(), later.result()
@@ -90,14 +89,13 @@ def collect_seldom() -> None:
 
 
 @contextmanager
-def in_other_processes(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Iterator[Result]]:
+def in_other_processes[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[Iterator[Result]]:
     """For work in pure Python. It starts at once, a process for each item, and the results wait to be asked for."""
     if not items:
         yield iter(())
         return
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
-
     # A fork would inherit DuckDB's locks without its threads.
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(len(items), context, collect_seldom) as pool:
@@ -111,7 +109,7 @@ class Once:
         self._results: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
 
-    def __call__(self, key: Hashable, work: Callable[[], Result]) -> Result:
+    def __call__[Result](self, key: Hashable, work: Callable[[], Result]) -> Result:
         if key not in self._results:
             with self._locks.setdefault(key, threading.Lock()):
                 if key not in self._results:

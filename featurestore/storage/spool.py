@@ -1,7 +1,5 @@
 """Rows dealt into numbered piles on disk, for work that does not fit in memory."""
 
-from __future__ import annotations
-
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Restate an aggregate over a range join as SQL over folds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """A block of entities: its rows of both sides, gathered into arrays small enough to stay in the CPU's cache."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """Expressions that choose between values by a condition on time, taken apart into their branches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from sqlglot import exp

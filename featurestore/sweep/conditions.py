@@ -1,7 +1,5 @@
 """Turn a condition on a pair of rows into runs: for each history row, the spine rows with which it holds."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Iterable

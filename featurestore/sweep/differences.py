@@ -1,7 +1,5 @@
 """Expressions that measure from a time of the history to a time of the spine, such as an age in hours."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Number the entities of the spine, and find each history row's."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -3,8 +3,6 @@
 Expressions are SQL. Those about the history read the table `HISTORY`, and those about the spine read `SPINE`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction

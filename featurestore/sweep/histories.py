@@ -1,7 +1,5 @@
 """Tell the tables of a query apart: those that are the spine under another name, and those that do not involve it."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """One join of the spine to a history, and the folds that are asked of it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property

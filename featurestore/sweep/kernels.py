@@ -4,11 +4,9 @@ Spine rows are in order of entity and then of as_of. A run is the positions from
 lo < hi. `ends` has, for each position, the position at which its entity's rows end.
 """
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -16,10 +14,9 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _kernel(function: Function, **options: Any) -> Function:
+def _kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     try:
         compiled: Function = numba.njit(nogil=True, cache=True, error_model="numpy", **options)(function)
     except RuntimeError:  # There is no folder that Numba may keep its cache in.
@@ -27,7 +24,7 @@ def _kernel(function: Function, **options: Any) -> Function:
     return compiled
 
 
-def _inline(function: Function) -> Function:
+def _inline[Function: Callable[..., Any]](function: Function) -> Function:
     compiled: Function = numba.njit(inline="always", error_model="numpy")(function)
     return compiled
 

@@ -1,7 +1,5 @@
 """The commonest pick, the latest row before a time, needs no grouping: one pass through both sides in order of time."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A range join in one CTE, and its GROUP BY or its choice of a row in the next, are planned as one SELECT."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from featurestore.definitions.sql import from_items, group_aggregates, other_arguments

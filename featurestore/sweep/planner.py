@@ -1,7 +1,5 @@
 """Find the range joins in a proved query, and rewrite it to read their folds."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from sqlglot import exp

@@ -1,7 +1,5 @@
 """Each kind of fold: its work on one block, and how the blocks' results become an Arrow column."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Rewrite one SELECT that starts from the spine, join by join, for as long as its joins can be swept."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

@@ -1,7 +1,5 @@
 """Expressions sorted by the side of a join that they read: the spine, the history or both."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 
 from sqlglot import exp

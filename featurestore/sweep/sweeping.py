@@ -1,7 +1,5 @@
 """Run the folds of one pairing: group both sides by entity, then reduce block by block on every core."""
 
-from __future__ import annotations
-
 import itertools
 import threading
 from collections.abc import Iterator, Mapping, Sequence

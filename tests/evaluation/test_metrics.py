@@ -32,7 +32,7 @@ def test_binary_metrics_agree_with_scikit_learn(seed):
         (binary.brier_score, sk.brier_score_loss),
     ):
         assert ours(outcome, risk, weights) == pytest.approx(theirs(outcome, risk, sample_weight=weights))
-    line = LogisticRegression(C=np.inf, tol=1e-10).fit(np.log(risk / (1 - risk))[:, None], outcome, weights)
+    line = LogisticRegression(alpha=0, tol=1e-10).fit(np.log(risk / (1 - risk))[:, None], outcome, weights)
     assert binary.calibration_slope(outcome, risk, weights) == pytest.approx(line.coef_[0, 0], rel=1e-5)
 
 

@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.linear_model import LogisticRegression
 
 from featurestore import Error
@@ -176,6 +177,17 @@ def test_a_model_file_is_checked_before_it_is_loaded(shop):
     assert len(store.score())
     (store.path / ".featurestore/runs" / run.folder / "model.skops").write_bytes(b"other")
     with pytest.raises(Error, match="damaged"):
+        store.score()
+
+
+def test_a_model_is_tried_before_another_scikit_learn_uses_it(shop, monkeypatch):
+    evaluated(store := shop(), final=True)
+    store.promote()
+    before = store.score()
+    monkeypatch.setattr(sklearn, "__version__", "99.0")
+    assert store.score() == before
+    monkeypatch.setattr(LogisticRegression, "decision_function", lambda self, rows: np.zeros(len(rows)))
+    with pytest.raises(Error, match=r"does not predict the same with 99\.0"):
         store.score()
 
 

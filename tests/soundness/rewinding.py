@@ -104,7 +104,7 @@ class Tables:
             result = self._connection.execute(sql)
             names = [column[0] for column in result.description]
             return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
-        except (duckdb.FatalException, duckdb.InternalException):
+        except duckdb.FatalException, duckdb.InternalException:
             # Odd SQL can trip one of DuckDB's own assertions, after which it may refuse all queries.
             self._connect()
             raise

@@ -20,7 +20,7 @@ SEEDS = range(int(os.environ.get("SWEEP_SEEDS", "8")))
 
 def alike(a, b):
     if isinstance(a, list) and isinstance(b, list):
-        return len(a) == len(b) and all(map(alike, a, b))
+        return len(a) == len(b) and all(map(alike, a, b, strict=True))
     if isinstance(a, float) and isinstance(b, float):
         return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-9) or (math.isnan(a) and math.isnan(b))
     return a == b

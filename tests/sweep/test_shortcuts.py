@@ -61,7 +61,7 @@ def test_a_lookup_in_parquet(tmp_path, monkeypatch, use_sweep, key, unit):
         ]
         return max(alive)[1] if alive else None
 
-    assert found["v"].to_pylist() == list(map(expected, wanted, cutoffs))
+    assert found["v"].to_pylist() == list(map(expected, wanted, cutoffs, strict=True))
     assert "latest" in calls and ("read_columns" in calls or unit == "ms")
 
 

@@ -1,7 +1,5 @@
 """The rules. Each has one text, in the Markdown file of its name, which serves the terminal, the docs and SARIF."""
 
-from __future__ import annotations
-
 from enum import StrEnum
 from pathlib import Path
 
