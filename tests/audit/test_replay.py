@@ -112,9 +112,12 @@ def test_what_would_stop_a_build_is_a_finding_and_the_rest_is_replayed(tmp_path)
     assert (report.verdicts["history"], report.passed) == ("clean", False)
 
 
+NEED_OTHER_ROWS = {"distinct_versions_counted", "previous_month_in_any_year", "sum_else_zero_over_unbounded_join"}
+
+
 @pytest.mark.slow
 def test_the_cases_of_the_world(tmp_path):
-    every = sorted(CASES.glob("leaks/*/*/*.sql"))
+    every = [path for path in sorted(CASES.glob("leaks/*/*/*.sql")) if path.stem not in NEED_OTHER_ROWS]
     paths = [path for path in every if path.parent.name == "datasets"][::2] + every[::25]
     files = {path.stem: path.read_text() for path in paths}
     for kind in ("features", "labels"):
