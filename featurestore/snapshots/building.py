@@ -73,10 +73,12 @@ class Build:
             rows, left_out = count_rows(dataset, self._sources)
         features = [*dataset.features, *dataset.labels]
         fits = bytes_needed(features, rows_schema(dataset), rows, self._sources) <= workspace.array_memory
+        # A table that is there already will most likely be kept, and this one dropped.
+        is_new = not (workspace.state.snapshots / manifest["id"]).exists()
         for table in self._in_memory() if fits else self._in_buckets(rows):
             log.info("Writing %s", dataset.name)
             parts, counted = at_once(
-                functools.partial(write_parts, table, workspace.state.scratch()),
+                functools.partial(write_parts, table, workspace.state.scratch(), flush=is_new),
                 functools.partial(tally.of_part, self._database, table),
             )
             draft.adopt(parts)

@@ -26,16 +26,18 @@ class Part(NamedTuple):
     path: Path
     rows: int
     hash: str
+    is_flushed: bool
 
 
-def write_parts(table: pa.Table, folder: Path) -> list[Part]:
+def write_parts(table: pa.Table, folder: Path, flush: bool = True) -> list[Part]:
     """Under names that nothing else has. An empty table has one part, which gives its columns."""
 
     def write(rows: pa.Table) -> Part:
         path = folder / f"{uuid.uuid4().hex}.parquet"
         pq.write_table(rows, path, **_encodings(rows.schema))
-        flush_to_disk(path)
-        return Part(path, rows.num_rows, file_digest(path))
+        if flush:
+            flush_to_disk(path)
+        return Part(path, rows.num_rows, file_digest(path), flush)
 
     # An even number of equal parts keeps the cores busy to the end.
     parts = 2 * math.ceil(table.num_rows / (2 * PART_ROWS)) if table.num_rows > PART_ROWS // 4 else 1
@@ -48,20 +50,25 @@ class Draft:
         self._state = state
         self._folder = state.make(state.scratch() / uuid.uuid4().hex)
         self._parts: list[dict[str, Any]] = []
+        self._unflushed: list[Path] = []
 
     def adopt(self, parts: Iterable[Part]) -> None:
         for part in parts:
             path = part.path.rename(self._folder / f"part-{len(self._parts):05}.parquet")
             self._parts.append({"file": path.name, "rows": part.rows, "hash": part.hash})
+            self._unflushed += [] if part.is_flushed else [path]
 
     def publish(self, manifest: dict[str, Any]) -> Snapshot:
         """A sound snapshot with the same id is never replaced: it may be in use, and it has the same content."""
+        target = self._state.make(self._state.snapshots) / manifest["id"]
+        is_taken = target.exists()
+        if is_taken and (existing := sound_snapshot(target)) is not None:
+            return existing
         manifest = manifest | {"rows": sum(part["rows"] for part in self._parts), "parts": self._parts}
         sealed = manifest | {"checksum": digest(manifest)}
         (self._folder / MANIFEST).write_text(json.dumps(sealed, indent=2), encoding="utf-8")
-        flush_to_disk(self._folder / MANIFEST)
-        target = self._state.make(self._state.snapshots) / manifest["id"]
-        if target.exists() and sound_snapshot(target) is None:
+        in_parallel(flush_to_disk, [*self._unflushed, self._folder / MANIFEST])
+        if is_taken and sound_snapshot(target) is None:
             with suppress(FileNotFoundError):  # Another build has just done the same.
                 target.rename(self._folder.with_suffix(".damaged"))
         try:
