@@ -20,10 +20,10 @@ def python_for(entrant: Entrant, environments: Path | None) -> Path | None:
     return python if python.exists() and entrant.library in installed(python) else None
 
 
-def create(peer: Entrant, environments: Path) -> bool:
+def create(peer: Entrant, environments: Path, base: str) -> bool:
     python = _python(peer, environments)
     steps = [
-        [sys.executable, "-m", "venv", python.parent.parent],
+        [base, "-m", "venv", python.parent.parent],
         [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *peer.requirements],
         [python, "-c", f"import benchmarks.entrants.{peer.module}"],
     ]
@@ -37,11 +37,12 @@ def _python(peer: Entrant, environments: Path) -> Path:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.environments", description=__doc__)
     parser.add_argument("folder", type=Path, help="give the same one to `python -m benchmarks --environments`")
-    folder = parser.parse_args().folder
+    parser.add_argument("--python", default="python3.14", help="some peers need pandas 2, which has no wheel for 3.15")
+    options = parser.parse_args()
     failed = False
     for peer in PEERS.values():
         if peer.requirements:
-            works = create(peer, folder)
+            works = create(peer, options.folder, options.python)
             print(f"{peer.title}: {'ready' if works else 'could not be installed'}", flush=True)
             failed |= not works
     return int(failed)
