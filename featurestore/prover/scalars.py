@@ -1,6 +1,5 @@
 """Evaluate an expression in both worlds. A node or a function that is not listed here is not understood."""
 
-import functools
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 from sqlglot import exp
 
 from featurestore.definitions.catalog import BOOLEAN, DATE, INTEGER_TYPES, TIME_TYPES, TIMESTAMP, TIMESTAMPTZ, VARCHAR
-from featurestore.definitions.durations import UNITS, Duration, parse_duration
-from featurestore.definitions.functions import SCALAR_FUNCTIONS, STRICT_FUNCTIONS, WALL_CLOCK_FUNCTIONS
+from featurestore.definitions.durations import Duration, parse_duration
+from featurestore.definitions.functions import SCALAR_FUNCTIONS, WALL_CLOCK_FUNCTIONS
 from featurestore.definitions.scopes import not_understood
 from featurestore.definitions.sql import (
     as_written,
@@ -22,8 +21,9 @@ from featurestore.definitions.sql import (
 )
 from featurestore.diagnostics.findings import Flaw
 from featurestore.diagnostics.rules import Rule
-from featurestore.prover.arithmetic import as_time, as_whole_number, length_of, understood
-from featurestore.prover.comparisons import equals, has_span, less, literal_time, negated, of_one_type
+from featurestore.prover.arithmetic import as_time, as_whole_number, length_of
+from featurestore.prover.calls import call
+from featurestore.prover.comparisons import equals, less, literal_time, negated, of_one_type
 from featurestore.prover.frames import Frame
 from featurestore.prover.instants import INTERVAL
 from featurestore.prover.proof import Read
@@ -33,6 +33,9 @@ from featurestore.prover.worlds import Both, each, opaque, shared
 
 _STRICT = Nulls.WITH_ARGUMENTS_OR_ALONE
 _DETAILED_BRANCHES = 12
+_START_OF_TEXT = {4: "%Y", 7: "%Y-%m", 10: "%Y-%m-%d"}
+_SEE_AN_INTEGERS_WIDTH = ("bin", "bit_count", "hash", "hex", "to_hex", "typeof")
+"""A cast between integers leaves a value's term as it is, so these are told apart by how they are written."""
 WALL_CLOCK_NODES = (exp.CurrentDate, exp.CurrentTime, exp.CurrentTimestamp, exp.Localtime, exp.Localtimestamp)
 
 
@@ -242,30 +245,6 @@ def _case(node: exp.Expr, frame: Frame) -> Both:
     return result
 
 
-def coalesce(values: Sequence[Both], frame: Frame) -> Both:
-    return functools.reduce(
-        lambda rest, first: each(lambda a, b: choice(is_null(a), b, a), first, rest),
-        reversed(of_one_type(frame.proof, values)),
-    )
-
-
-def _extreme_time(values: Sequence[Both], frame: Frame, least: bool) -> Both:
-    def better(a: Both, b: Both) -> Both:
-        beats = less(frame.proof, *((b, a) if least else (a, b)))
-        return each(lambda x, y, wins: choice(any_of(is_null(x), is_true(wins)), y, x), a, b, beats)
-
-    return functools.reduce(better, values)
-
-
-_NAMED_PARTS = {"epoch": "epoch"} | {part + s: part for part in ("year", "month", "day") for s in ("", "s")}
-_START_OF_TEXT = {4: "%Y", 7: "%Y-%m", 10: "%Y-%m-%d"}
-_SEE_AN_INTEGERS_WIDTH = ("bin", "bit_count", "hash", "hex", "to_hex", "typeof")
-"""A cast between integers leaves a value's term as it is, so these are told apart by how they are written."""
-_RETURN_TYPES = {"make_date": DATE} | dict.fromkeys(
-    ("make_timestamp", "strptime", "to_timestamp", "try_strptime"), TIMESTAMP
-)
-
-
 def _call(node: exp.Expr, frame: Frame) -> Both:
     name = function_name(node)
     if reads_wall_clock(node):
@@ -277,28 +256,6 @@ def _call(node: exp.Expr, frame: Frame) -> Both:
         return period
     values = [evaluate(argument, frame) for argument in node.expressions]
     return opaque(to_sql(node), *values) if name in _SEE_AN_INTEGERS_WIDTH else call(name, values, frame)
-
-
-def call(name: str, values: list[Both], frame: Frame) -> Both:
-    if name in ("coalesce", "ifnull"):
-        return coalesce(values, frame)
-    if name == "nullif":
-        return each(choice, each(is_true, equals(frame.proof, *values)), shared(NULL), values[0])
-    if name in ("least", "greatest") and len(values) < 6:
-        times = [value for value in of_one_type(frame.proof, values) if value.real is not NULL]
-        spans = len({time.type for time in times}) == 1 and all(map(has_span, times))
-        if spans or (times and all(time.type in TIME_TYPES for time in times)):
-            return _extreme_time(times, frame, least=name == "least")
-    if name.startswith("to_") and (unit := UNITS.get(name[3:])):
-        exact = length_of(values[0], lambda count: unit * count if isinstance(count, int) else None)
-        return exact or opaque(name, *values, nulls=_STRICT, type=INTERVAL)
-    word = str(constant_value(values[0].real)).lower() if values and values[0].agreed else ""
-    if name in ("date_part", "datepart") and word in _NAMED_PARTS:
-        return call(_NAMED_PARTS[word], values[1:], frame)
-    if name == "timezone" and word == "utc" and values[-1].type in TIME_TYPES:
-        return as_time(values[-1], TIMESTAMP)
-    nulls = _STRICT if name in STRICT_FUNCTIONS else Nulls.ANY_TIME
-    return understood(name, values) or opaque(name, *values, nulls=nulls, type=_RETURN_TYPES.get(name))
 
 
 def _operator(name: str) -> Callable[[Any, Frame], Both]:

@@ -12,9 +12,9 @@ from featurestore.definitions.functions import AGGREGATES, PICKING_AGGREGATES, W
 from featurestore.definitions.scopes import not_understood
 from featurestore.definitions.sql import other_arguments
 from featurestore.prover.bags import Site
+from featurestore.prover.calls import coalesce, extreme_time
 from featurestore.prover.frames import Frame, Peers
-from featurestore.prover.scalars import call as call_function
-from featurestore.prover.scalars import coalesce, evaluate
+from featurestore.prover.scalars import evaluate
 from featurestore.prover.terms import FALSE, Nulls, Symbol, Term, all_of, any_of, at_most, flag, variable, variables_of
 from featurestore.prover.values import constant_value, equal, holds, is_null, is_true
 from featurestore.prover.worlds import Both, agree, each, shared
@@ -59,7 +59,7 @@ def window(node: exp.Expr, frame: Frame) -> Both:
 
     is_extreme = call.name in ("min", "max") and len(arguments) == 1 and arguments[0].type in TIME_TYPES
     if is_extreme and not (order or spec or call.filter or peers.alike_in_both):
-        return _extreme_time(node, peers, arguments[0], least=call.name == "min")
+        return _of_whole_partition(node, peers, arguments[0], least=call.name == "min")
 
     shifts = call.name in ("lag", "lead")
     picks = call.name in PICKING_AGGREGATES and len(arguments) <= (2 if shifts or call.name == "nth_value" else 1)
@@ -148,11 +148,11 @@ def _starts_with_the_partition(node: exp.Expr) -> bool:
     return bool(whole) and not node.find(exp.IgnoreNulls, exp.Filter)
 
 
-def _extreme_time(node: exp.Expr, peers: Peers, time: Both, least: bool) -> Both:
+def _of_whole_partition(node: exp.Expr, peers: Peers, time: Both, least: bool) -> Both:
     bag, (theirs,) = peers.bag(_site(node, peers, [], Reach("both")), time)
     # The row is among its own peers, which the bag does not know.
     found = bag.unless_unchanged([theirs], bag.extreme(theirs, least))
-    return call_function("least" if least else "greatest", [time, found], peers.frame)
+    return extreme_time([time, found], peers.frame, least)
 
 
 def _is_next_time(call: Call, arguments: list[Both], order: list[SortKey]) -> bool:
