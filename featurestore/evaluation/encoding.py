@@ -74,9 +74,9 @@ def design(table: pa.Table, encodings: Encodings, timing: Sequence[ArrayLike] = 
         column = table[spelt(table, name, "The table")]
         try:
             columns[name] = finite(column) if first in OF_NUMBERS else categories(column).to_pandas()
-        except pa.ArrowException:
+        except pa.ArrowException as error:
             kind = "numbers" if first in OF_NUMBERS else "categories"
-            raise Error(f"The model takes {kind} for `{name}`, which here is {column.type}. Convert it.") from None
+            raise Error(f"The model takes {kind} for `{name}`. {error}. Correct the values.") from None
     columns |= {name: np.full(len(table), values, float) for name, values in zip(_TIMING, timing, strict=True)}
     return pd.DataFrame(columns, copy=False)
 

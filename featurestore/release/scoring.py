@@ -58,7 +58,11 @@ class Scorer:
         table = selected_columns(frame, dict.fromkeys((AS_OF, *own), "the model") | needed, label)
         requested = requested_rows(self._workspace.database, table, {AS_OF: "the model"} | needed, label)
         table = self._with_features(table, requested, label) if self._features else table
-        return with_values(frame, self._scored(table, requested.table[AS_OF], table.select([])))
+        try:
+            scores = self._scored(table, requested.table[AS_OF], table.select([]))
+        except Error as error:
+            raise Error(f"{label}: {error}") from None
+        return with_values(frame, scores)
 
     def of_dataset(self, since: dt.date | None) -> pa.Table:
         """Its own rows from that day on or, by default, those that came after the model's `data_through`."""

@@ -73,6 +73,9 @@ def test_scoring_doubts_rows_unlike_those_validated(shop, caplog, tmp_path_facto
     rows.assign(shop=7).to_csv(path := tmp_path_factory.mktemp("rows") / "in.csv", index=False)
     with pytest.raises(Error, match=r"in\.csv: `shop` is BIGINT, and in the dataset it is VARCHAR"):
         store.score(rows=path)
+    rows.assign(size="5 kg").to_csv(path, index=False)
+    with pytest.raises(Error, match=r"in\.csv: The model takes numbers for `size`.*'5 kg'"):
+        store.score(rows=path)
     with pytest.raises(Error, match="lacks the columns `size`, `noise`"):
         store.score(rows=rows.drop(columns=["size", "noise"]))
 
