@@ -10,7 +10,7 @@ from sqlglot import exp
 from featurestore.definitions.calls import Call, read_call
 from featurestore.definitions.catalog import BOOLEAN, INTEGER_TYPES, is_number
 from featurestore.definitions.sql import function_name, to_sql, unwrap
-from featurestore.sweep.choices import branches, is_choice, with_value
+from featurestore.sweep.choices import as_type, branches, is_choice, with_value
 from featurestore.sweep.conditions import Runs, both, runs_where
 from featurestore.sweep.differences import Difference, difference_of, number
 from featurestore.sweep.folds import CannotSweep, Fold, Piece, Run
@@ -119,6 +119,8 @@ class _Aggregate:
         mixed = len(cases) > 1 and any(reads_spine(value) for _, value in cases)
         if not mixed or self._call.distinct or type not in (*INTEGER_TYPES, "DOUBLE"):
             return None
+
+        cases = [(runs, value if reads_spine(value) else as_type(value, type, self._sides)) for runs, value in cases]
 
         def each(name: str) -> list[str]:
             calls = (exp.AnonymousAggFunc(this=name, expressions=[value.copy()]) for _, value in cases)

@@ -7,7 +7,7 @@ from sqlglot import exp
 from featurestore.definitions.sql import function_name, to_sql, unwrap
 from featurestore.sweep.conditions import Runs, both, is_cutoff, runs_where
 from featurestore.sweep.folds import HISTORY
-from featurestore.sweep.sides import Sides, sides_of
+from featurestore.sweep.sides import Sides, reads_spine, sides_of
 
 
 def is_choice(node: exp.Expr) -> bool:
@@ -32,11 +32,16 @@ def branches(node: exp.Expr, runs: Runs, sides: Sides) -> Iterator[tuple[Runs, e
 
 def with_value(node: exp.Expr, choice: exp.Expr, value: exp.Expr, sides: Sides) -> exp.Expr:
     """The expression, with one branch in place of a choice inside it."""
-    type = sides.type(to_sql(choice))
-    typed = exp.Paren(this=value.copy())
-    if sides.type(to_sql(value)) != type:
-        typed = exp.Paren(this=exp.Cast(this=typed, to=exp.DataType(this=exp.DType.USERDEFINED, kind=type)))
+    typed = as_type(value, sides.type(to_sql(choice)), sides)
     return node.transform(lambda part: typed.copy() if part == choice else part)
+
+
+def as_type(value: exp.Expr, type: str, sides: Sides) -> exp.Expr:
+    """A branch as its choice gives it. A literal is cast whatever its type, or it would take on its neighbour's."""
+    value = exp.Paren(this=value.copy())
+    if reads_spine(value) and sides.type(to_sql(value)) == type:
+        return value
+    return exp.Paren(this=exp.Cast(this=value, to=exp.DataType(this=exp.DType.USERDEFINED, kind=type)))
 
 
 def _capped_time(node: exp.Expr) -> tuple[exp.Expr, exp.Expr] | None:

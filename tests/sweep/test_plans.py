@@ -90,6 +90,8 @@ def rounded(table):
 
 KNOWN = '{{ ref("invoices") }} as i where i.customer_id = s.customer_id and i.issued_at < s.as_of'
 CORNERS = [
+    feature("max(case when i.paid_at < s.as_of then '5' else date_diff('day', i.issued_at, s.as_of) end) as x"),
+    feature("sum(bit_count(if(i.paid_at < s.as_of, -1, -2) & (-(i.invoice_id % 99))::tinyint)) as x"),
     feature("count(i.amount) as x", "and date_diff('day', i.issued_at, s.as_of) / 1.1 >= 30"),
     feature("max(i.invoice_id::bit)::varchar as x, max((i.issued_at::time || '+02')::timetz)::varchar as y"),
     '{{ feature(entity="customer_id") }} '
@@ -101,7 +103,7 @@ CORNERS = [
 
 
 @pytest.mark.parametrize("text", CORNERS, ids=range(len(CORNERS)))
-def test_what_a_sweep_would_get_wrong_is_left_as_written(tmp_path, use_sweep, text):
+def test_corners_have_the_same_values_either_way(tmp_path, use_sweep, text):
     store = world(tmp_path, {"corner": text, "rows": dataset("corner")})
     use_sweep(False)
     expected = store.build().to_arrow()
