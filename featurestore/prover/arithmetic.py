@@ -76,7 +76,8 @@ def _plus(a: Term, b: Term, sign: int = 1) -> Term | None:
         return add(a, second * sign)
     if a.type == DATE and isinstance(second, int):
         return shift(a, sign * second * DAY, DATE)
-    if (measure := _exact_measure(a)) and isinstance(second, int) and measure.unit.denominator == 1:
+    measure = _exact_measure(a)
+    if measure and not measure.inexact and isinstance(second, int) and measure.unit.denominator == 1:
         return span(a.args[0], shift(a.args[1], sign * second * int(measure.unit)), measure, a.type or "")
     if sign > 0 and first is not None and second is None:
         return _plus(b, a)
@@ -106,7 +107,8 @@ def _times(a: Term, b: Term) -> Term | None:
 def _divided(a: Term, b: Term) -> Term | None:
     measure, divisor = _exact_measure(a), constant_value(b)
     if measure and a.type != INTERVAL and isinstance(divisor, int | Fraction) and divisor > 0:
-        return span(a.args[0], a.args[1], replace(measure, unit=measure.unit * divisor), "DOUBLE")
+        scaled = replace(measure, unit=measure.unit * divisor, inexact=measure.inexact or float(divisor) != divisor)
+        return span(a.args[0], a.args[1], scaled, "DOUBLE")
     return None
 
 

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 
-from featurestore.definitions.catalog import DATE, TIME_TYPES, TIMESTAMP
+from featurestore.definitions.catalog import DATE, TIME_TYPES, TIMESTAMP, TIMESTAMPTZ
 from featurestore.definitions.durations import UNITS
 from featurestore.definitions.functions import STRICT_FUNCTIONS
 from featurestore.prover.arithmetic import as_time, length_of, understood
@@ -37,7 +37,7 @@ def call(name: str, values: list[Both], frame: Frame) -> Both:
     if name in ("date_part", "datepart") and word in _NAMED_PARTS:
         return call(_NAMED_PARTS[word], values[1:], frame)
     if name == "timezone" and word == "utc" and values[-1].type in TIME_TYPES:
-        return as_time(values[-1], TIMESTAMP)
+        return as_time(values[-1], TIMESTAMP if values[-1].type == TIMESTAMPTZ else TIMESTAMPTZ)
     nulls = Nulls.WITH_ARGUMENTS_OR_ALONE if name in STRICT_FUNCTIONS else Nulls.ANY_TIME
     return understood(name, values) or opaque(name, *values, nulls=nulls, type=_RETURN_TYPES.get(name))
 

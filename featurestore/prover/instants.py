@@ -3,17 +3,18 @@
 import datetime as dt
 import functools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
 from featurestore.definitions.catalog import DATE, TIMESTAMP
 from featurestore.definitions.durations import DAY, Duration
 from featurestore.prover.grids import ANYWHERE, MIDNIGHTS, Grid, month_span
-from featurestore.prover.terms import Nulls, Op, Symbol, Term, all_of, apply, at_most, make
-from featurestore.prover.values import equal
+from featurestore.prover.terms import Nulls, Op, Symbol, Term, all_of, any_of, apply, at_most, flag, make
+from featurestore.prover.values import equal, function
 
 INTERVAL = "INTERVAL"
+_FLOAT_ERROR = Fraction(1, 10**14)
 _ORIGIN_TIME = dt.datetime(2000, 1, 3)
 _ORIGIN = apply(Symbol("origin", Nulls.NEVER, Grid(0)), type=TIMESTAMP)
 
@@ -117,6 +118,8 @@ class Measure:
     """Microseconds or, with `in_months`, months. The arguments then are starts of such periods."""
     in_months: bool = False
     rounding: Literal["", "trunc", "floor", "ceil"] = ""
+    inexact: bool = False
+    """It was divided by a number that a float cannot hold, so it may be a little off."""
 
 
 def span(start: Term, end: Term, measure: Measure, type: str) -> Term:
@@ -138,6 +141,14 @@ def measure_of(value: Term) -> Measure | None:
 def span_exceeds(value: Term, number: Fraction, or_equal: bool) -> Term:
     """That a span is greater than a number of its units."""
     measure, (start, end) = value.head.meaning, value.args
+    if not measure.inexact:
+        return _exceeds(measure, start, end, number, or_equal)
+    units = (measure.unit * (1 + error) for error in (-_FLOAT_ERROR, _FLOAT_ERROR))
+    ways = [_exceeds(replace(measure, unit=unit), start, end, number, or_equal) for unit in units]
+    return any_of(all_of(*ways), all_of(any_of(*ways), flag(function(("exceeds", number, or_equal)), value)))
+
+
+def _exceeds(measure: Measure, start: Term, end: Term, number: Fraction, or_equal: bool) -> Term:
     if not measure.in_months and not measure.rounding:
         return at_most(start, end, -_next_integer(number * measure.unit, or_equal))
     count = _next_integer(number, or_equal)

@@ -27,8 +27,8 @@ class Origin:
     alternatives: bool = False
     matched_on: tuple[Origin, ...] = ()
     """The conditions of the outer joins that decide whether the value is there."""
-    generated: bool = False
-    """It is one of several values that a row of the input gives, and so like no other."""
+    among: object = None
+    """Where several rows come of one: values are alike only if they are of the same several."""
 
     @cached_property
     def raws(self) -> frozenset[Raw]:
@@ -52,15 +52,14 @@ class Origin:
         """Equal for values that are computed alike."""
         if isinstance(self.node, exp.Column) and self.parts:
             return hash((self.parts[0].shape, self.matched_on)) if self.matched_on else self.parts[0].shape
-        if self.generated:
-            return id(self)
-        return hash(self.raw or (outline(self.node), *(part.shape for part in self.parts)))
+        return hash(self.raw or (self.among, outline(self.node), *(part.shape for part in self.parts)))
 
 
 class JoinStep(NamedTuple):
     node: exp.Join
     left: frozenset[int]
     right: frozenset[int]
+    reads: frozenset[Raw]
 
 
 @dataclass
@@ -82,10 +81,9 @@ class Lineage:
         if isinstance(node, exp.SetOperation):
             left, right = self.of_query(node.this, outer), self.of_query(node.expression, outer)
             right = right if node.args.get("by_name") else _renamed(right, list(left))
-            return {
-                name: Origin(node, tuple(side[name] for side in (left, right) if name in side), alternatives=True)
-                for name in left | right
-            }
+            branches = {name: tuple(side[name] for side in (left, right) if name in side) for name in left | right}
+            mention = object()
+            return {name: Origin(node, parts, alternatives=True, among=mention) for name, parts in branches.items()}
         if not isinstance(node, exp.Select):
             return self.of_query(node.this, outer)
         columns, scans = dict(outer or {}), frozenset[int]()
@@ -93,6 +91,8 @@ class Lineage:
             scans = self._add(item, columns, scans)
         if where := node.args.get("where"):
             self.filters.append(self._of(where, columns))
+        for unnest in node.args["order"].find_all(exp.Explode) if node.args.get("order") else ():
+            self._of(unnest, columns)
         return {output.alias: self._of(output, columns) for output in node.expressions}
 
     def _add(self, item: exp.Expr, columns: dict[tuple[str, str], Origin], left: frozenset[int]) -> frozenset[int]:
@@ -100,8 +100,8 @@ class Lineage:
         added = {(item.alias, name): origin for name, origin in self._of_table(item, columns).items()}
         right, join = frozenset(range(first, len(self.scans))), item.parent
         if isinstance(join, exp.Join):
-            self.joins.append(JoinStep(join, left, right))
             on = (self._of(join.args["on"], columns | added),) if join.args.get("on") else ()
+            self.joins.append(JoinStep(join, left, right, frozenset[Raw]().union(*(test.influences for test in on))))
             if join.side in ("RIGHT", "FULL"):
                 columns |= _if_matched(columns, on)
             added = _if_matched(added, on) if join.side in ("LEFT", "FULL") else added
@@ -121,7 +121,7 @@ class Lineage:
         else:
             whole = self._of(item, columns)
             self.unnested += () if item.find(exp.Values) else [whole]
-            found = {name: replace(whole, generated=True) for name in item.alias_column_names}
+            found = {name: replace(whole, among=object()) for name in item.alias_column_names}
         return _renamed(found, item.alias_column_names)
 
     def _of(self, node: exp.Expr, columns: dict[tuple[str, str], Origin]) -> Origin:
@@ -129,8 +129,9 @@ class Lineage:
         if isinstance(node, exp.Column):
             return Origin(node, (columns[node.table, node.name],))
         parts = tuple(self._of(part, columns) for part in node.iter_expressions())
-        origin = Origin(node, parts, generated=isinstance(node, exp.Explode))
-        self.unnested += [origin] * origin.generated
+        if not isinstance(node, exp.Explode):
+            return Origin(node, parts)
+        self.unnested.append(origin := Origin(node, parts, among=object()))
         return origin
 
 

@@ -154,7 +154,9 @@ def _cast(node: exp.Cast, frame: Frame) -> Both:
         return each(lambda term: choice(is_true(term), one, choice(is_false(term), zero, NULL)), value)
     if type in INTEGER_TYPES and value.type in INTEGER_TYPES and not isinstance(node, exp.TryCast):
         return value
-    cast = opaque((node.key, to_sql(node.to)), value, nulls=_STRICT, type=type)
+    # Text and bits show the type of what is cast, which an inner cast may have changed without changing its term.
+    shows_type = type in (VARCHAR, None) and node.this.find(exp.Cast)
+    cast = opaque((node.key, to_sql(node if shows_type else node.to)), value, nulls=_STRICT, type=type)
     if type and type in INTEGER_TYPES and not isinstance(node, exp.TryCast):
         return as_whole_number(value, type, cast)
     return as_time(cast, DATE) if type == DATE else cast

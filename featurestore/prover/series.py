@@ -1,5 +1,6 @@
 """What is known of the elements of a list or a series, such as the offsets that a query steps back by."""
 
+import sys
 from collections.abc import Hashable, Sequence
 
 from sqlglot import exp
@@ -49,13 +50,13 @@ class Series:
     @property
     def length(self) -> int | None:
         spelt_out = self._literals if self._name == "list" and None not in self._literals else self._numbers()
-        return None if spelt_out is None else len(spelt_out)
+        return None if spelt_out is None else len(spelt_out[: sys.maxsize])
 
     def element(self, row: Both) -> tuple[Both, Both, Both]:
         """The element that the row stands for, whether there is one, and what holds of it if so."""
         name, numbers = object(), self._numbers()
         exists = each(is_true, opaque((name, "exists"), row, *self._values))
-        if numbers and len(numbers) > _MOST_OPTIONS:
+        if numbers and numbers[_MOST_OPTIONS:]:
             least, greatest = sorted((numbers[0], numbers[-1]))
             return shared(within(Range(least, greatest), "BIGINT", name, row.real)), exists, ALWAYS
         options = self._values if self._name == "list" else [shared(constant(n, "INTEGER")) for n in numbers or ()]

@@ -150,11 +150,12 @@ class _ClockRules:
 
     def _join_flaws(self, step: JoinStep) -> Iterator[Flaw]:
         join, at = step.node, offset_of(step.node.this)
-        if not step.right or not step.left:
-            return
-        if not self._source.key:
+        joins_inputs = step.left and step.right
+        if not self._source.key and (joins_inputs or any(map(self._clocks_of, step.reads))):
             message = "A join can repeat rows, and the source has no `key` to check that by."
             yield Flaw(Rule.SOURCE_JOIN, message, 'Add `key="..."` to the header.', at)
+        if not joins_inputs:
+            return
         if table := self._joined_to_itself(step):
             message = f"The source joins `{table}` to itself, and the other row or its outcomes may lie in the future."
             help = "List the other row's time as an outcome, with its facts under that. Or do the join in a feature."

@@ -65,7 +65,7 @@ def window(node: exp.Expr, frame: Frame) -> Both:
     picks = call.name in PICKING_AGGREGATES and len(arguments) <= (2 if shifts or call.name == "nth_value" else 1)
     values = [*arguments, *(evaluate(other, frame) for other in others), *edges.values()]
     reach = _reach(call, arguments, spec, edges, len(order)) if order else Reach("both")
-    if order and call.name == "first_value" and _starts_with_the_partition(node):
+    if order and call.name == "first_value" and not call.order and _starts_with_the_partition(node):
         reach = Reach("before")
     own_order = {ordered.this for ordered in call.order}
     if call.name in WINDOW_FUNCTIONS and own_order and not (ordering and {key.this for key in ordering} <= own_order):

@@ -70,3 +70,11 @@ def test_ties_in_a_window_functions_own_order_are_broken_by_the_whole_partition(
         from {{{{ ref("invoices") }}}}
     """
     assert world(tmp_path, {"cheapest": feature}).lint("cheapest").verdicts["cheapest"] == verdict
+
+
+def test_a_series_too_long_to_count_is_still_judged(tmp_path):
+    feature = """
+        {{ feature(entity="customer_id") }}
+        select s.customer_id, s.as_of, count(*) as n
+        from {{ spine() }} as s, range(-999999999999999999::bigint * 9, 999999999999999999::bigint * 9) group by all"""
+    assert world(tmp_path, {"endless": feature}).lint("endless").verdicts["endless"] == "proved"

@@ -86,6 +86,9 @@ CASES = [
     ("source-filter", source("", "way", key="") + f"select *, unnest(string_split(method, ',')) as way from {BILLS}"),
     ("source-filter", source("", "way") + f"from {BILLS} left join unnest(string_split(method, ',')) u(way) on true"),
     ("not-understood", source("late") + f"select *, unnest({{'late': paid - due, 'x': 1}}) from {BILLS}"),
+    (None, source("", "method") + f"from {BILLS} left join (values ('card')) as v(way) on way = method"),
+    ("source-join", source("", "terms", key="") + f"from {BILLS} left join range(3) as v(n) on n < terms"),
+    ("source-filter", source("", "terms", key="") + f"from {BILLS} order by unnest(range(terms))"),
     ("source-mixes-clocks", source("settled") + f"select *, paid is not null as settled from {BILLS}"),
     ("source-mixes-clocks", source("copy") + f"select *, paid as copy from {BILLS}"),
     ("source-mixes-clocks", source("how", "method") + f"select *, method as how from {BILLS}"),
@@ -171,6 +174,10 @@ def test_an_outcome_is_bounded_through_the_time_that_its_clock_is_derived_from(t
         (
             "coalesce(p.at, date '2024-01-01') as due, p.over",
             f"left join (select *, coalesce(\"at\", date '2024-01-01') + 0 as over from {PAYMENTS}) as p on bill = id",
+        ),
+        (
+            "b.due + x.d as due, b.due + y.d as over",
+            ", (select 1 as d union all select 5) as x, (select 1 as d union all select 5) as y",
         ),
         ("v.due, v.over", "cross join (values (b.due, b.due + 9)) as v(due, over)"),
         ("if(who like 'a', due, due + 9) as due, if(who not like 'a', due, due + 9) as over", ""),
