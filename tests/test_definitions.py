@@ -216,6 +216,7 @@ def test_a_mistake_in_the_settings(tmp_path, text, words):
         "{{ range(99999) | join('a' * 999999) }}",
     ],
 )
+@pytest.mark.slow
 def test_a_template_that_runs_away_is_refused(tmp_path, monkeypatch, template):
     monkeypatch.setattr(budget, "MOST_STEPS", 50_000)
     (finding,) = project(tmp_path, {"rows": "{{ dataset() }}" + template}).lint().errors

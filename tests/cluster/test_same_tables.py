@@ -39,6 +39,7 @@ def assert_same(store, on_cluster, names=(None,), **sizes):
 
 
 @pytest.mark.parametrize("name", ["late_payment", "case_resolution", "kidney_cohort", "travel_add_ons"])
+@pytest.mark.slow
 def test_the_examples(tmp_path, on_cluster, name):
     for folder in ("sql", "seeds"):
         shutil.copytree(REPOSITORY / folder, tmp_path / folder)
@@ -176,6 +177,7 @@ OTHERS = {
 
 
 @pytest.mark.parametrize(("files", "name", "plan"), OTHERS.values(), ids=OTHERS)
+@pytest.mark.slow
 def test_each_way_to_split(tmp_path, on_cluster, files, name, plan):
     store = store_of(tmp_path, files)
     assert planned(store, name).startswith(plan)

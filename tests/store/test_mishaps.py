@@ -25,6 +25,7 @@ ENDLESS = {
 }
 
 
+@pytest.mark.slow
 def test_kills_and_crowds_leave_the_store_whole(tmp_path):
     trial = Trial(tmp_path)
     trial.crowd(4)

@@ -126,6 +126,7 @@ def test_every_safe_case_has_the_same_values_either_way(tmp_path, use_sweep):
 
 
 @pytest.mark.parametrize("history", ["rolling", "frozen"])
+@pytest.mark.slow
 def test_a_build_in_buckets_gives_the_same_table(tmp_path, either_way, monkeypatch, history):
     cases = (
         "announced_upcoming_campaigns",
