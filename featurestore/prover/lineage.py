@@ -28,7 +28,7 @@ class Origin:
     matched_on: tuple[Origin, ...] = ()
     """The conditions of the outer joins that decide whether the value is there."""
     among: object = None
-    """Where several rows come of one: values are alike only if they are of the same several."""
+    """Tells one mention of a union or an unnest from another that is written alike, whose row may be another."""
 
     @cached_property
     def raws(self) -> frozenset[Raw]:

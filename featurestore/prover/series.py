@@ -50,6 +50,7 @@ class Series:
     @property
     def length(self) -> int | None:
         spelt_out = self._literals if self._name == "list" and None not in self._literals else self._numbers()
+        # A range can be too long for `len`.
         return None if spelt_out is None else len(spelt_out[: sys.maxsize])
 
     def element(self, row: Both) -> tuple[Both, Both, Both]:

@@ -68,6 +68,7 @@ class Draft:
         sealed = manifest | {"checksum": digest(manifest)}
         (self._folder / MANIFEST).write_text(json.dumps(sealed, indent=2), encoding="utf-8")
         in_parallel(flush_to_disk, [*self._unflushed, self._folder / MANIFEST])
+        # Asked again, since another build may have mended it during the flush.
         if is_taken and sound_snapshot(target) is None:
             with suppress(FileNotFoundError):  # Another build has just done the same.
                 target.rename(self._folder.with_suffix(".damaged"))
